@@ -1,0 +1,1 @@
+"""Reads alert boxes and other graphics out of pictures."""

@@ -1,0 +1,28 @@
+"""Everything that decides what training makes."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int = 1
+    epochs: int = 84
+    pictures: int = 3360
+    """Pictures an epoch: as many as the paper trained on."""
+    batch: int = 32
+    size: int = 256
+    """The side of a training picture. The model is run on frames whose shorter side is up to 1.5 times this."""
+    width: float = 0.125
+    learning_rate: float = 0.02
+    repvgg_siou: bool = True
+    active: bool = True
+    threads: int = 1
+    """Sums are split by thread, so the same weights come only from the same number."""
+
+    @property
+    def largest_side(self) -> int:
+        return self.size * 3 // 2 // 32 * 32
+
+
+PAPER = Recipe(epochs=100, batch=16, size=640, width=0.25)
+TEACHING = Recipe(epochs=12, pictures=960, batch=16, learning_rate=0.006)

@@ -1,0 +1,1 @@
+"""Opens recordings and puts their pictures on the 30 fps timeline."""
