@@ -1,0 +1,72 @@
+"""`cadewatch compare`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cadewatch.cli import refusing
+
+if TYPE_CHECKING:
+    from surveillance.stats.comparison import Comparison
+
+
+@click.command()
+@click.argument("table", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.option(
+    "--margin",
+    type=click.FloatRange(1, 100, min_open=True),
+    default=1.25,
+    help="The ratio of mean FPDs that `within_margin` rules out.",
+)
+@click.option("--min-procedures", type=click.IntRange(2), default=5, help="Fewer than this a side is `too_few`.")
+def command(table: Path, as_json: bool, margin: float, min_procedures: int) -> None:
+    """Compare the false positives of two groups of procedures.
+
+    TABLE is CSV or xlsx, a row a procedure, with the columns group, frames and flagged_frames, and optionally
+    procedure, seconds and boxes. The group in the first row is the reference.
+    """
+    from surveillance.stats.table import read_two_groups
+    from surveillance.tables.errors import TableError
+
+    with refusing(), table.open("rb") as file:
+        try:
+            first, second, warnings = read_two_groups(file)
+        except TableError as error:
+            raise click.UsageError(f"{table}: {error}") from error
+
+    from surveillance.stats import wording
+    from surveillance.stats.comparison import Method, compare
+
+    comparison = compare(first, second, Method(margin=margin, min_procedures=min_procedures))
+    result = wording.as_json(comparison, warnings)
+    if as_json:
+        click.echo(json.dumps(result, indent=2, allow_nan=False))
+        return
+    _print_tables(comparison)
+    click.echo(f"\nVerdict: {comparison.verdict}\n{result['summary']}")
+    for warning in result["warnings"]:
+        click.echo(f"Warning: {warning}")
+
+
+def _print_tables(comparison: "Comparison") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from surveillance.stats import wording
+
+    first, second = comparison.groups
+    console = Console(markup=False, emoji=False, highlight=False)
+    for headings, rows in (
+        (("Measure", f"{first.name} (reference)", second.name), wording.measure_rows(comparison)),
+        (("Test on FPD", "Two-sided p"), wording.significance_rows(comparison)),
+    ):
+        figures = (Column(heading, justify="right", overflow="fold") for heading in headings[1:])
+        table = Table(headings[0], *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in rows:
+            table.add_row(*row)
+        console.print(table, "")
+    click.echo(f"Ratio of mean FPDs: {wording.figure(comparison.ratio, 3)} ({wording.interval_text(comparison)})")

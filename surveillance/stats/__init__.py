@@ -1,0 +1,1 @@
+"""Statistics as pure functions. The procedure is the unit of every test. No Django."""

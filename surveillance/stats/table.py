@@ -1,0 +1,84 @@
+"""Groups of procedures from a table of counts, with whatever in it looks wrong."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from inference.measurement import FPS
+from surveillance.stats.groups import Group, Tally
+from surveillance.tables.errors import Problem, TableError, refusal
+from surveillance.tables.reading import Column, Kind, Row, read_table
+
+COLUMNS = (
+    Column("group"),
+    Column("frames", Kind.COUNT, aliases=("measured frames",)),
+    Column("flagged_frames", Kind.COUNT, aliases=("flagged",)),
+    Column("procedure", aliases=("procedure id",), required=False),
+    Column("seconds", Kind.DURATION, aliases=("seconds (s)", "duration (s)"), required=False),
+    Column("boxes", Kind.COUNT, required=False),
+)
+FPS_TOLERANCE = 0.1
+MAX_WARNINGS = 20
+SHORTEST_S = 0.01
+
+
+def read_two_groups(file: IO[bytes]) -> tuple[Group, Group, list[str]]:
+    """The reference, the other group, and warnings."""
+    rows = read_table(file, COLUMNS)
+    if problems := list(_impossible(rows)):
+        raise TableError(*problems)
+    by_group = _by_group(rows)
+    if len(by_group) != 2:
+        names = [f"{group[0]['group']!r} (row {group[0].number})" for group in by_group[:4]]
+        listed = f": {', '.join(names)}{', ...' if len(by_group) > 4 else ''}" if names else ""
+        raise refusal(f"a comparison needs exactly two groups, and the table has {len(by_group)}{listed}")
+    warnings = [f"{_named(row)} {doubt}" for row in rows for doubt in _doubts(row)]
+    if len(warnings) > MAX_WARNINGS:
+        warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS:,} more such warnings."]
+    first, second = (
+        Group(
+            group[0]["group"],
+            tuple(Tally(r["frames"], r["flagged_frames"], r["seconds"], r["boxes"]) for r in group if r["frames"]),
+        )
+        for group in by_group
+    )
+    return first, second, warnings
+
+
+def _by_group(rows: Sequence[Row]) -> list[list[Row]]:
+    """Names that differ in case or spacing are one group, unless that is all that tells two groups apart."""
+    exactly_two = len({row["group"] for row in rows}) == 2
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row["group"] if exactly_two else " ".join(row["group"].casefold().split()), []).append(row)
+    return list(groups.values())
+
+
+def _impossible(rows: Sequence[Row]) -> Iterator[Problem]:
+    seen: dict[tuple[object, ...], int] = {}
+    for row in rows:
+        if row["flagged_frames"] > row["frames"]:
+            yield row.problem("flagged_frames", f"{row['flagged_frames']} is more than the {row['frames']} frames")
+        if row["frames"] and row["seconds"] is not None and row["seconds"] < SHORTEST_S:
+            yield row.problem("seconds", f"{row['seconds']:g} is too short to hold {row['frames']} frames")
+        earlier = seen.setdefault(tuple(row.values.values()), row.number)
+        if row["procedure"] and row["frames"] and earlier != row.number:
+            yield row.problem("procedure", f"repeats row {earlier}, and would count twice: remove or rename one")
+
+
+def _named(row: Row) -> str:
+    name = f"{row['group']} {row['procedure']}" if row["procedure"] else row["group"]
+    return f"{name} (row {row.number})"
+
+
+def _doubts(row: Row) -> Iterator[str]:
+    frames, seconds = row["frames"], row["seconds"]
+    if not frames:
+        yield "has no measured frames, and is left out."
+    # A second of slack, because people round a length to whole seconds.
+    elif seconds and abs(frames / FPS - seconds) > max(1, FPS_TOLERANCE * seconds):
+        yield (
+            f"has {frames:,} frames in {seconds:g} s, which is {frames / seconds:.1f} fps and not {FPS}:"
+            " check its frames and seconds."
+        )
+    if row["boxes"] is not None and row["boxes"] < row["flagged_frames"]:
+        yield "has fewer boxes than flagged frames: check whether the columns are swapped."

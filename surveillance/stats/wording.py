@@ -1,0 +1,132 @@
+"""A comparison in words and tables, the same at the command line, on the page and in the report."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from inference.events import DURATION_CLASSES_S
+from surveillance.stats.comparison import Comparison, Verdict
+from surveillance.stats.groups import Description
+
+NOT_DEFINED = "n/a"
+HEADLINES = {
+    Verdict.TOO_FEW: "Too few procedures to judge",
+    Verdict.WORSE: "More false positives",
+    Verdict.LOWER: "Fewer false positives",
+    Verdict.WITHIN_MARGIN: "No rise beyond the margin",
+    Verdict.INCONCLUSIVE: "Inconclusive",
+}
+_LOWER_IS_NOT_BETTER = (
+    "; a lower FPD does not prove a better device, because polyp-free video cannot show missed polyps"
+)
+
+
+def figure(value: float | None, decimals: int = 2, unit: str = "") -> str:
+    """A small figure keeps two significant digits, so that it never reads as zero."""
+    if value is None:
+        return NOT_DEFINED
+    return (f"{value:#.2g}" if 0 < value < 10 ** (1 - decimals) else f"{value:,.{decimals}f}") + unit
+
+
+def p_text(p_value: float | None) -> str:
+    if p_value is None:
+        return NOT_DEFINED
+    return "< 0.00001" if p_value < 0.00001 else f"{p_value:.5f}"
+
+
+def interval_text(comparison: Comparison) -> str:
+    ends = " to ".join(map(figure, comparison.ratio_ci)) if comparison.ratio_ci else NOT_DEFINED
+    return f"{100 * (1 - comparison.method.alpha):g}% interval {ends}"
+
+
+def sentence(comparison: Comparison) -> str:
+    first, second = comparison.groups
+    method = comparison.method
+    if comparison.verdict is Verdict.TOO_FEW:
+        return (
+            f"Too few procedures to compare: {first.name} has {first.n} and {second.name} has {second.n},"
+            f" and each needs at least {method.min_procedures}."
+        )
+    details = [f"ratio {figure(comparison.ratio)}"] if comparison.ratio is not None else []
+    details += [interval_text(comparison)] if comparison.ratio_ci else []
+    details += [f"p = {p_text(comparison.p_value)}".replace("= <", "<")]
+    evidence = (
+        f"{figure(second.mean_fpd_percent)}% of frames flagged against {figure(first.mean_fpd_percent)}%"
+        f" ({', '.join(details)})"
+    )
+    rise = f"{100 * (method.margin - 1):g}%"
+    finding = {
+        Verdict.WORSE: f"{second.name} raises more false positives than {first.name}",
+        Verdict.LOWER: f"{second.name} raises fewer false positives than {first.name}",
+        Verdict.WITHIN_MARGIN: f"{second.name} does not exceed {first.name} in false positives by the margin of {rise}",
+        Verdict.INCONCLUSIVE: (
+            f"These procedures neither show a difference between {second.name} and {first.name}"
+            f" nor rule out a rise of {rise}"
+        ),
+    }[comparison.verdict]
+    is_lower = (second.mean_fpd_percent or 0) < (first.mean_fpd_percent or 0)
+    return f"{finding}: {evidence}{_LOWER_IS_NOT_BETTER if is_lower else ''}."
+
+
+def cautions(comparison: Comparison) -> list[str]:
+    """What a reader of this result could otherwise miss."""
+    found = [
+        f"{group.name} has no flagged frame at all. A recorder wired before the device, or a marker that was not"
+        " recognised, looks the same: watch a recording before you trust this."
+        for group in comparison.groups
+        if group.n and not group.flagged_frames
+    ]
+    if comparison.ratio_ci and comparison.verdict is not Verdict.TOO_FEW:
+        low, high = comparison.ratio_ci
+        if (low <= 1 <= high) == (comparison.verdict in (Verdict.WORSE, Verdict.LOWER)):
+            found.append("The test and the interval disagree on whether the two differ. The verdict follows the test.")
+    return found
+
+
+def measure_rows(comparison: Comparison) -> list[tuple[str, str, str]]:
+    """A label and each group's figure, for every measure that at least one group has."""
+    first, second = map(_measures, comparison.groups)
+    return [(label, first.get(label, NOT_DEFINED), second.get(label, NOT_DEFINED)) for label in first | second]
+
+
+def significance_rows(comparison: Comparison) -> list[tuple[str, str]]:
+    """A label and its two-sided p, the deciding test first."""
+    how = f"{'all' if comparison.exact else 'a seeded sample of'} {comparison.permutations:,} permutations"
+    return [
+        ("Studentised permutation" + (f" ({how})" if comparison.permutations else ""), p_text(comparison.p_value)),
+        ("Welch", p_text(comparison.tests.welch)),
+        ("Student", p_text(comparison.tests.student)),
+        ("Mann-Whitney", p_text(comparison.tests.mann_whitney)),
+    ]
+
+
+def as_json(comparison: Comparison, warnings: Sequence[str] = ()) -> dict[str, Any]:
+    return asdict(comparison) | {"summary": sentence(comparison), "warnings": [*warnings, *cautions(comparison)]}
+
+
+def _measures(group: Description) -> dict[str, str]:
+    rows = {
+        "Procedures": f"{group.n:,}",
+        "Measured frames": f"{group.frames:,}",
+        "Flagged frames": f"{group.flagged_frames:,}" if group.n else NOT_DEFINED,
+        "FPD, mean ± SD": _spread(group.mean_fpd_percent, group.sd_fpd_percent, 2, "%"),
+        "FPD, median": figure(group.median_fpd_percent, unit="%"),
+        "Flagged frames a minute, mean ± SD": _spread(
+            group.mean_flagged_frames_per_minute, group.sd_flagged_frames_per_minute, 1
+        ),
+    }
+    if group.mean_boxes is not None:
+        rows["Boxes a procedure"] = figure(group.mean_boxes, 1)
+    if group.mean_events and group.mean_events_per_minute:
+        for least_s, count, rate in zip(
+            DURATION_CLASSES_S, group.mean_events, group.mean_events_per_minute, strict=True
+        ):
+            length = f"of at least {least_s:g} s" if least_s else "of any length"
+            rows[f"Events {length}, a procedure (a minute)"] = f"{figure(count, 1)} ({figure(rate, 1)})"
+    return rows
+
+
+def _spread(mean: float | None, sd: float | None, decimals: int, unit: str = "") -> str:
+    if sd is None:
+        return figure(mean, decimals, unit)
+    return f"{figure(mean, decimals)} ± {figure(sd, decimals, unit)}"
