@@ -1,0 +1,87 @@
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import models
+
+NO_HASH = "0" * 64
+# Stored hashes depend on this order for ever. The time comes first.
+HASHED_FIELDS = (
+    "at",
+    "sequence",
+    "previous_hash",
+    "actor_id",
+    "actor",
+    "channel",
+    "action",
+    "subject_type",
+    "subject_id",
+    "subject",
+    "site_id",
+    "is_change",
+    "before",
+    "after",
+    "reason",
+)
+
+
+def entry_hash(values: Sequence[Any]) -> str:
+    """SHA-256 of the JSON list of an entry's HASHED_FIELDS."""
+    at: datetime = values[0]
+    listed = [at.astimezone(UTC).isoformat(timespec="microseconds"), *values[1:]]
+    return hashlib.sha256(json.dumps(listed).encode()).hexdigest()
+
+
+class Entry(models.Model):
+    """One link of the trail. It has no foreign key, so that it outlives whatever it names."""
+
+    append_only = True
+
+    sequence = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField(db_index=True)
+    actor_id = models.BigIntegerField(null=True, db_index=True)
+    actor = models.TextField()
+    channel = models.CharField(max_length=20)
+    action = models.CharField(max_length=100, db_index=True)
+    subject_type = models.CharField(max_length=100, blank=True)
+    subject_id = models.CharField(max_length=100, blank=True)
+    subject = models.TextField(blank=True)
+    site_id = models.BigIntegerField(null=True, db_index=True)
+    is_change = models.BooleanField(help_text="Whether before and after hold the whole record.")
+    # JSON kept as text: a database's own JSON type respells numbers, which would break the hash.
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    previous_hash = models.CharField(max_length=64)
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["-sequence"]
+        verbose_name_plural = "entries"
+        indexes = [models.Index(fields=["subject_type", "subject_id", "sequence"], name="audit_entry_subject")]
+
+    def __str__(self) -> str:
+        return f"Entry {self.sequence}"
+
+    def compute_hash(self) -> str:
+        return entry_hash([getattr(self, name) for name in HASHED_FIELDS])
+
+    @property
+    def values_before(self) -> dict[str, Any]:
+        return dict(json.loads(self.before or "{}"))
+
+    @property
+    def values_after(self) -> dict[str, Any]:
+        return dict(json.loads(self.after or "{}"))
+
+    @property
+    def differences(self) -> list[tuple[str, Any, Any]]:
+        """(field, before, after) for each field that differs."""
+        before, after = self.values_before, self.values_after
+        return [
+            (name, before.get(name), after.get(name))
+            for name in {**before, **after}
+            if before.get(name, "") != after.get(name, "") and (before.get(name), after.get(name)) != (None, None)
+        ]

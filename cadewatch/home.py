@@ -1,0 +1,29 @@
+"""The home: the one folder that holds an installation's state, and starting Django on it."""
+
+import os
+from pathlib import Path
+
+SETTINGS_MODULE = "cadewatch.settings"
+SERVICE_VARIABLES = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL")
+
+
+def find_home() -> Path:
+    return Path(os.environ.get("CADEWATCH_HOME") or "~/.cadewatch").expanduser().resolve()
+
+
+def isolate(home: Path) -> None:
+    """Point this process and its children at `home` alone, whatever installation the environment names."""
+    for name in list(os.environ):
+        if name.startswith("CADEWATCH_") or name in SERVICE_VARIABLES:
+            del os.environ[name]
+    os.environ["CADEWATCH_HOME"] = str(home.resolve())
+
+
+def start_django(*, migrate: bool = False) -> None:
+    import django
+    from django.core.management import call_command
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS_MODULE
+    django.setup()
+    if migrate:
+        call_command("migrate", interactive=False, verbosity=0)

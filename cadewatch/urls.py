@@ -1,0 +1,27 @@
+from importlib import import_module
+
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import DefaultRouter
+
+from surveillance.access.rules import EVERYONE, Rule
+from surveillance.pages.overview import overview
+
+api = DefaultRouter()
+api.include_format_suffixes = False
+api.APIRootView = type("Root", (api.APIRootView,), {"access": Rule(EVERYONE), "__doc__": "The API's lists."})
+
+
+def add_endpoints(app: str) -> None:
+    api.registry.extend(import_module(f"{app}.api").router.registry)
+
+
+# One line an application, as add_endpoints("surveillance.registry"):
+
+urlpatterns = [
+    path("", overview, name="overview"),
+    path("account/", include("surveillance.accounts.sign_in")),
+    path("api/v1/", include((api.urls, "api"))),
+    path("api/v1/schema/", Rule(EVERYONE)(SpectacularAPIView.as_view()), name="api-schema"),
+    path("api/v1/docs/", Rule(EVERYONE)(SpectacularSwaggerSplitView.as_view(url_name="api-schema")), name="api-docs"),
+]

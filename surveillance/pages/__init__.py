@@ -1,0 +1,1 @@
+"""The pieces that every page and API view is made of."""

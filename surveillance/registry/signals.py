@@ -1,0 +1,43 @@
+"""How a change of deployments reaches the procedures, baselines, alerts and reports built on them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.dispatch import Signal
+
+from surveillance.registry.models import Deployment
+
+
+@dataclass(frozen=True)
+class Window:
+    """A room and a time, from `start` up to `end` (None: open), whose deployment is no longer what it was."""
+
+    room_id: int
+    start: datetime
+    end: datetime | None
+
+
+@dataclass(frozen=True)
+class Effect:
+    kind: str
+    """A plural heading, such as "Procedures that move"."""
+    label: str
+    url: str = ""
+    detail: str = ""
+
+
+@dataclass
+class DeploymentChange:
+    reason: str
+    deployments: list[Deployment] = field(default_factory=list)
+    """Those that were written, in order."""
+    windows: list[Window] = field(default_factory=list)
+    version_ids: set[int] = field(default_factory=set)
+    unit_ids: set[int] = field(default_factory=set)
+    effects: list[Effect] = field(default_factory=list)
+    """Receivers append what they moved or flagged."""
+
+
+# Sent with `change`, inside the transaction, after deployments were added, ended or corrected. A preview sends it
+# too and then rolls back, so a receiver touches nothing but the database, except through `on_commit`.
+deployments_changed = Signal()
