@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 
-from scipy import stats
+import scipy
 
 from surveillance.stats.groups import Description, Group, describe
 from surveillance.stats.permutation import permutation_test
@@ -92,7 +92,9 @@ def _other_tests(first: list[float], second: list[float]) -> OtherTests:
         return OtherTests(None, None, None)
     distinct = len({*first, *second})
     exact = distinct == len(first) + len(second) and len(first) * len(second) <= _EXACT_RANK_TEST_UP_TO_PAIRS
-    ranks = stats.mannwhitneyu(first, second, method="exact" if exact else "asymptotic").pvalue if distinct > 1 else 1
+    ranks = (
+        scipy.stats.mannwhitneyu(first, second, method="exact" if exact else "asymptotic").pvalue if distinct > 1 else 1
+    )
     return OtherTests(_t_test(first, second, pooled=False), _t_test(first, second, pooled=True), float(ranks))
 
 
@@ -101,5 +103,5 @@ def _t_test(first: list[float], second: list[float], *, pooled: bool) -> float |
         return None
     # SciPy warns of a side with one value, and of one with no spread. The first gives NaN; the second is sound.
     with warnings.catch_warnings(action="ignore"):
-        p_value = float(stats.ttest_ind(first, second, equal_var=pooled).pvalue)
+        p_value = float(scipy.stats.ttest_ind(first, second, equal_var=pooled).pvalue)
     return p_value if math.isfinite(p_value) else None

@@ -3,7 +3,7 @@
 import math
 import statistics
 
-from scipy.special import stdtrit
+import scipy
 
 from surveillance.stats.groups import Group
 
@@ -18,7 +18,7 @@ def ratio_interval(first: Group, second: Group, confidence: float) -> tuple[floa
         return None
     variances = [_variance_of_log_mean(side) for side in sides]
     freedom = sum(variances) ** 2 / sum(v**2 / (len(s.tallies) - 1) for v, s in zip(variances, sides, strict=True))
-    reach = float(stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(sum(variances))
+    reach = float(scipy.special.stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(sum(variances))
     ratio = statistics.fmean(second.fpd_percents) / statistics.fmean(first.fpd_percents)
     return ratio / math.exp(reach), ratio * math.exp(reach)
 

@@ -1,5 +1,6 @@
 """Groups of procedures from a table of counts, with whatever in it looks wrong."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import IO
 
@@ -19,11 +20,14 @@ COLUMNS = (
 FPS_TOLERANCE = 0.1
 MAX_WARNINGS = 20
 SHORTEST_S = 0.01
+TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def read_two_groups(file: IO[bytes]) -> tuple[Group, Group, list[str]]:
     """The reference, the other group, and warnings."""
     rows = read_table(file, COLUMNS)
+    warnings = [f"Row {row.number} is a total, not a procedure, and is left out." for row in rows if _is_total(row)]
+    rows = [row for row in rows if not _is_total(row)]
     if problems := list(_impossible(rows)):
         raise TableError(*problems)
     by_group = _by_group(rows)
@@ -31,7 +35,7 @@ def read_two_groups(file: IO[bytes]) -> tuple[Group, Group, list[str]]:
         names = [f"{group[0]['group']!r} (row {group[0].number})" for group in by_group[:4]]
         listed = f": {', '.join(names)}{', ...' if len(by_group) > 4 else ''}" if names else ""
         raise refusal(f"a comparison needs exactly two groups, and the table has {len(by_group)}{listed}")
-    warnings = [f"{_named(row)} {doubt}" for row in rows for doubt in _doubts(row)]
+    warnings += [f"{_named(row)} {doubt}" for row in rows for doubt in _doubts(row)]
     if len(warnings) > MAX_WARNINGS:
         warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS:,} more such warnings."]
     first, second = (
@@ -66,8 +70,11 @@ def _impossible(rows: Sequence[Row]) -> Iterator[Problem]:
 
 
 def _named(row: Row) -> str:
-    name = f"{row['group']} {row['procedure']}" if row["procedure"] else row["group"]
-    return f"{name} (row {row.number})"
+    return f"{row['group']} {row['procedure']}" if row["procedure"] else f"{row['group']} (row {row.number})"
+
+
+def _is_total(row: Row) -> bool:
+    return any(TOTAL.fullmatch(row[column] or "") for column in ("group", "procedure"))
 
 
 def _doubts(row: Row) -> Iterator[str]:

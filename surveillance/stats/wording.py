@@ -1,6 +1,6 @@
 """A comparison in words and tables, the same at the command line, on the page and in the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -81,6 +81,27 @@ def cautions(comparison: Comparison) -> list[str]:
         if (low <= 1 <= high) == (comparison.verdict in (Verdict.WORSE, Verdict.LOWER)):
             found.append("The test and the interval disagree on whether the two differ. The verdict follows the test.")
     return found
+
+
+def key_figures(comparison: Comparison) -> list[tuple[str, str, str]]:
+    """A label, a figure and a note: each group's mean, and their ratio."""
+    return [
+        *(
+            (f"Mean FPD, {group.name}", figure(group.mean_fpd_percent, unit="%"), f"Procedures: {group.n:,}")
+            for group in comparison.groups
+        ),
+        ("Ratio to the reference", figure(comparison.ratio), interval_text(comparison)),
+    ]
+
+
+def inclusion_rows(sides: Sequence[tuple[int, Mapping[str, int]]]) -> list[tuple[str, ...]]:
+    """From each side's number of procedures counted, and its numbers left out by reason."""
+    reasons = sorted({reason for _, excluded in sides for reason in excluded})
+    return [
+        ("Counted", *(f"{counted:,}" for counted, _ in sides)),
+        ("Left out, in all", *(f"{sum(excluded.values()):,}" for _, excluded in sides)),
+        *((f"– {reason}", *(f"{excluded.get(reason, 0):,}" for _, excluded in sides)) for reason in reasons),
+    ]
 
 
 def measure_rows(comparison: Comparison) -> list[tuple[str, str, str]]:

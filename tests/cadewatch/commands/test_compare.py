@@ -72,7 +72,13 @@ def test_the_readable_result_keeps_names_as_text(run):
 def test_a_procedure_with_nothing_measured_is_left_out_and_not_counted_as_zero(run):
     result = json.loads(run(TABLE + "endobrain,7,0,0,0,0\n", "--json").stdout)
     assert result["groups"] == json.loads(run(TABLE, "--json").stdout)["groups"]
-    assert result["warnings"][-1] == "endobrain 7 (row 15) has no measured frames, and is left out."
+    assert result["warnings"][-1] == "endobrain 7 has no measured frames, and is left out."
+
+
+def test_a_total_is_no_procedure(run):
+    result = json.loads(run(TABLE + "EndoBRAIN,Subtotal,1728,51819,1258,1203\nTotal,,,134198,,7925\n", "--json").stdout)
+    assert [group["n"] for group in result["groups"]] == [7, 6]
+    assert result["warnings"][0] == "Row 15 is a total, not a procedure, and is left out."
 
 
 @pytest.mark.parametrize(

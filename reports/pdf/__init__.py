@@ -1,0 +1,1 @@
+"""A snapshot, laid out as a PDF. Needs no Django."""

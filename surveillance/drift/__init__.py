@@ -1,0 +1,1 @@
+"""Whether a device's false positives have changed."""
