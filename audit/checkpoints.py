@@ -5,6 +5,7 @@ for good: one an hour, and any head that the database no longer agrees with.
 """
 
 import fcntl
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -65,35 +66,39 @@ def locked_folder() -> Iterator[Path]:
 
 
 def _keep(head: Path) -> None:
-    head.with_name(f"{timezone.now():%Y%m%dT%H%M%S.%f}.json").hardlink_to(head)
+    content = head.read_bytes()
+    kept = head.with_name(f"kept-{hashlib.sha256(content).hexdigest()[:16]}.json")
+    if not kept.exists():
+        kept.hardlink_to(head)
 
 
-def advance_head(committed: int = 0) -> None:
-    """Sign the newest entry, unless the head is sound and already covers entry number `committed`."""
+def _sound_sequence(head: Path) -> int | None:
+    try:
+        checkpoint = read(head)
+    except ForgedCheckpoint:
+        return None
+    return checkpoint.sequence if checkpoint.holds() else None
+
+
+def advance_head() -> None:
     with locked_folder() as folder:
-        head = folder / HEAD
-        if head.exists():
-            try:
-                old = read(head)
-            except ForgedCheckpoint:
-                old = None
-            if old is None or not old.holds():
-                _keep(head)
-            elif 0 < committed <= old.sequence:
-                return
-        if newest := Entry.objects.values_list("sequence", "hash").first():
-            checkpoint = Checkpoint(*newest, at=timezone.now().isoformat())
-            draft = folder / "head.draft"
-            with draft.open("w") as file:
-                json.dump({**asdict(checkpoint), "signature": _key().sign(checkpoint.message()).hex()}, file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(head)
+        head, draft = folder / HEAD, folder / "head.draft"
+        signed = _sound_sequence(head) if head.exists() else 0
+        newest = Entry.objects.values_list("sequence", "hash").first()
+        if newest is None or newest[0] == signed:
+            return
+        if signed is None:
+            _keep(head)
+        checkpoint = Checkpoint(*newest, at=timezone.now().isoformat())
+        with draft.open("w") as file:
+            json.dump({**asdict(checkpoint), "signature": _key().sign(checkpoint.message()).hex()}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(head)
 
 
 def keep_head() -> None:
     """Keep the present head for good, unless it is kept already."""
     with locked_folder() as folder:
-        head = folder / HEAD
-        if head.exists() and head.stat().st_nlink == 1:
-            _keep(head)
+        if (folder / HEAD).exists():
+            _keep(folder / HEAD)

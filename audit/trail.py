@@ -1,5 +1,6 @@
 """Writing the trail. An entry commits with the change that it describes, or not at all."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
@@ -18,6 +19,7 @@ from audit.snapshots import encode, stored_snapshot
 
 Values = Mapping[str, Any] | None
 ADVISORY_LOCK = 0x43414445
+_thread = threading.local()
 
 
 @contextmanager
@@ -89,5 +91,13 @@ def _append(
         entry.sequence, entry.at = last + 1, timezone.now()
         entry.hash = entry.compute_hash()
         entry.save(force_insert=True)
-        on_commit(lambda: checkpoints.advance_head(entry.sequence), robust=True)
+        _thread.has_unsigned = True
+        on_commit(_sign_head, robust=True)
     return entry
+
+
+def _sign_head() -> None:
+    """Once for a transaction, however many entries it wrote."""
+    if _thread.has_unsigned:
+        _thread.has_unsigned = False
+        checkpoints.advance_head()

@@ -42,6 +42,7 @@ ALLAUTH_TRUSTED_PROXY_COUNT = env.int("CADEWATCH_PROXIES", 1 if _https else 0)
 
 INSTALLED_APPS = [
     "cadewatch",
+    "surveillance.history",
     "surveillance.registry",
     "surveillance.accounts",
     "surveillance.outbox",
@@ -163,6 +164,7 @@ ACCOUNT_ADAPTER = "surveillance.accounts.adapters.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[cadewatch] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_SESSION_REMEMBER = False

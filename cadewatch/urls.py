@@ -6,6 +6,7 @@ from rest_framework.routers import DefaultRouter
 
 from surveillance.access.rules import EVERYONE, Rule
 from surveillance.pages.overview import overview
+from surveillance.registry.admin import admin_site
 
 api = DefaultRouter()
 api.include_format_suffixes = False
@@ -16,11 +17,19 @@ def add_endpoints(app: str) -> None:
     api.registry.extend(import_module(f"{app}.api").router.registry)
 
 
-# One line an application, as add_endpoints("surveillance.registry"):
+add_endpoints("surveillance.registry")
+add_endpoints("surveillance.accounts")
+add_endpoints("surveillance.history")
+add_endpoints("surveillance.outbox")
 
 urlpatterns = [
     path("", overview, name="overview"),
     path("account/", include("surveillance.accounts.sign_in")),
+    path("", include("surveillance.accounts.urls")),
+    path("registry/", include("surveillance.registry.urls")),
+    path("trail/", include("surveillance.history.urls")),
+    path("mail/", include("surveillance.outbox.urls")),
+    path("admin/", admin_site.urls),
     path("api/v1/", include((api.urls, "api"))),
     path("api/v1/schema/", Rule(EVERYONE)(SpectacularAPIView.as_view()), name="api-schema"),
     path("api/v1/docs/", Rule(EVERYONE)(SpectacularSwaggerSplitView.as_view(url_name="api-schema")), name="api-docs"),

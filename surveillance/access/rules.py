@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial, update_wrapper
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -28,6 +29,7 @@ ADMINISTRATORS = frozenset({Role.ADMINISTRATOR})
 OFFICERS = frozenset({Role.OFFICER})
 MANAGERS = ADMINISTRATORS | OFFICERS
 STAFF = MANAGERS | {Role.REVIEWER, Role.AUDITOR}
+OVERSEERS = MANAGERS | {Role.AUDITOR}
 EVERYONE = frozenset(Role)
 
 
@@ -39,14 +41,18 @@ class Rule:
     write: frozenset[Role] = NOBODY
     all_sites: bool = False
     """Refuse people who are limited to some sites."""
+    shared: bool = False
+    """What is written here holds for every site, so people who are limited to some may only read."""
     public: bool = False
 
     def permits(self, user: "User | AnonymousUser", method: str | None = "GET") -> bool:
         if self.public:
             return True
-        if not user.is_authenticated or (self.all_sites and not user.all_sites):
+        reading = method in ("GET", "HEAD", "OPTIONS")
+        needs_all_sites = self.all_sites or (self.shared and not reading)
+        if not user.is_authenticated or (needs_all_sites and not user.all_sites):
             return False
-        return user.role in (self.read if method in ("GET", "HEAD", "OPTIONS") else self.write)
+        return user.role in (self.read if reading else self.write)
 
     def __call__(self, view: View) -> View:
         """Put a view under this rule."""
@@ -60,7 +66,8 @@ class Rule:
             if isinstance(pattern, URLResolver):
                 self.over(pattern.url_patterns)
             else:
-                self(pattern.callback)
+                # A wrapper, since the view may be a bound method, which takes no attribute.
+                pattern.callback = self(update_wrapper(partial(pattern.callback), pattern.callback))
         return patterns
 
 

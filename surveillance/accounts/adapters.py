@@ -32,6 +32,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         """The provider says who someone is. Only an invitation, to an address that it vouches for, lets them in."""
+        sociallogin.state["process"] = "login"
         if sociallogin.is_existing:
             return
         vouched = [address.email.lower() for address in sociallogin.email_addresses if address.verified]

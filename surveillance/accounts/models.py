@@ -1,5 +1,6 @@
+from collections.abc import Collection
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -8,6 +9,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
+from audit import trail
 from surveillance.access.rules import STAFF, Role
 from surveillance.access.scopes import Scope
 
@@ -18,9 +20,18 @@ class People(BaseUserManager["User"]):
         there = Q(all_sites=True) | Q(sites=site_id) if site_id else Q(all_sites=True)
         return self.filter(there, role__in=roles, is_active=True).distinct()
 
+    def create_superuser(self, email: str, name: str, password: str | None = None) -> "User":
+        """An administrator of every site. The name is the one that `manage createsuperuser` calls."""
+        user = User(email=email, name=name, role=Role.ADMINISTRATOR)
+        user.set_password(password)
+        user.full_clean()
+        trail.save(user)
+        return user
+
 
 class User(AbstractBaseUser):
     USERNAME_FIELD = EMAIL_FIELD = "email"
+    REQUIRED_FIELDS = ["name"]
     scope = Scope(site=None, roles=STAFF)
     audit_omit = ("password", "last_login")
 
@@ -51,8 +62,21 @@ class User(AbstractBaseUser):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **options: Any) -> None:
+        # Here, because pages, reset links and `manage changepassword` each set passwords their own way.
+        if self._state.adding or self._password is None:  # type: ignore[attr-defined]
+            return super().save(*args, **options)
+        with trail.transaction():
+            super().save(*args, **options)
+            trail.record("set password", self)
+        return None
+
     def get_absolute_url(self) -> str:
         return reverse("accounts:person", args=[self.pk])
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        self.email = self.email.lower()
+        super().clean_fields(exclude)
 
     @property
     def audit_name(self) -> str:

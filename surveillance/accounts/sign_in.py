@@ -15,10 +15,10 @@ def _named(*names: str) -> list[URLPattern]:
 
 _second_factor = path("2fa/", include("allauth.mfa.urls"))
 urlpatterns = [
-    *only(EVERYONE).over([_second_factor, *_named("logout", "reauthenticate", "change_password", "set_password")]),
+    *only(EVERYONE).over([_second_factor, *_named("reauthenticate", "change_password", "set_password")]),
     *PUBLIC.over(
         [
-            *_named("login", "inactive", "reset_password", "reset_password_done"),
+            *_named("login", "logout", "inactive", "reset_password", "reset_password_done"),
             *_named("reset_password_from_key_done", "reset_password_from_key"),
             path("signup/", RedirectView.as_view(pattern_name=settings.LOGIN_URL), name="account_signup"),
             path("", include("allauth.socialaccount.providers.openid_connect.urls")),

@@ -1,9 +1,13 @@
 """Bases for API views and serializers, which keep to the rows that the user may see."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
+from django.http import FileResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
 
 from surveillance.access.rules import NOBODY, Rule
 from surveillance.access.scopes import visible
@@ -42,3 +46,22 @@ class Endpoint(viewsets.GenericViewSet[M]):
 
 class ReadEndpoint(mixins.ListModelMixin, mixins.RetrieveModelMixin, Endpoint[M]):
     """List and detail."""
+
+
+class WriteEndpoint(mixins.CreateModelMixin, mixins.UpdateModelMixin, ReadEndpoint[M]):
+    """Also POST and PATCH. The serializer's `create` and `update` call the use cases."""
+
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+
+
+class ReasonSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=1000)
+
+
+def table_download(method: Callable[..., FileResponse]) -> Any:
+    """Make `method(self, request, suffix)` the list's action at export/csv/ and export/xlsx/."""
+    described = extend_schema(
+        parameters=[OpenApiParameter("suffix", location="path", enum=["csv", "xlsx"])],
+        responses={(200, "application/octet-stream"): bytes},
+    )
+    return described(action(detail=False, url_path="export/(?P<suffix>csv|xlsx)", pagination_class=None)(method))

@@ -91,5 +91,5 @@ def form_page(
             if isinstance(outcome, HttpResponse):
                 return outcome
             messages.success(request, done)
-            return redirect(outcome)
+            return redirect("overview" if request.GET.get("next") == "overview" else outcome)
     return render(request, template, {"title": title, "form": form, "submit": submit, **context})

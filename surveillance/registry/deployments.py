@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
@@ -18,6 +18,9 @@ from surveillance.pages.values import moment
 from surveillance.registry.models import Deployment, Room, SoftwareVersion, Unit
 from surveillance.registry.records import refuse_retired
 from surveillance.registry.signals import DeploymentChange, Window, deployments_changed
+
+if TYPE_CHECKING:
+    from surveillance.accounts.models import User
 
 FOR_EVER = datetime.max.replace(tzinfo=UTC)
 YEARS = range(2000, 2200)
@@ -37,7 +40,7 @@ def deploy(
     """Put a unit into service."""
     deployment = Deployment(unit=unit, version=version, room=room, mode=mode)
     deployment.change_control_reference = change_control_reference
-    deployment.started_at, deployment.ended_at = _local(room, started_at), ended_at and _local(room, ended_at)
+    deployment.started_at, deployment.ended_at = as_moment(room, started_at), ended_at and as_moment(room, ended_at)
     refuse_retired(unit, version, room, room.site)
     with _changing(reason) as change:
         _write(change, deployment, "deployed")
@@ -91,7 +94,10 @@ def correct(deployment: Deployment, reason: str, **values: Any) -> DeploymentCha
         new = copy(old)
         for name, value in values.items():
             setattr(new, name, value)
-        new.started_at, new.ended_at = _local(new.room, new.started_at), new.ended_at and _local(new.room, new.ended_at)
+        new.started_at, new.ended_at = (
+            as_moment(new.room, new.started_at),
+            new.ended_at and as_moment(new.room, new.ended_at),
+        )
         writes = [new]
         # Whichever gives up time is written first, so that no step overlaps.
         if previous := old.unit.deployments.filter(ended_at=old.started_at).first():
@@ -113,6 +119,15 @@ def _required(reason: str) -> str:
     if not reason.strip():
         raise ValidationError({"reason": "Say why the record was wrong."})
     return reason
+
+
+def within_sites(user: "User", use_case: Callable[[], DeploymentChange]) -> DeploymentChange:
+    """Run a use case, and undo it if it touched a deployment at a site that the user may not see."""
+    with trail.transaction():
+        change = use_case()
+        if not user.all_sites and any(each.room.site_id not in user.site_ids for each in change.deployments):
+            raise ValidationError("That would change a deployment at another site. Ask an administrator of both.")
+    return change
 
 
 def _succeed(
@@ -149,11 +164,11 @@ def _running(unit: Unit, at: datetime) -> tuple[Deployment, datetime]:
         if deployment.started_at == local:
             raise ValidationError(f"{deployment} began at that very time. Correct that deployment instead.")
         if deployment.started_at < local < (deployment.ended_at or FOR_EVER):
-            return deployment, _local(deployment.room, at)
+            return deployment, as_moment(deployment.room, at)
     raise ValidationError(f"{unit} was not in service at {at:%Y-%m-%d %H:%M}.")
 
 
-def _local(room: Room, at: datetime) -> datetime:
+def as_moment(room: Room, at: datetime) -> datetime:
     if at.year not in YEARS:
         raise ValidationError(f"The year {at.year} cannot be right.")
     return room.site.localize(at).astimezone(UTC)

@@ -37,6 +37,15 @@ class DeploymentChange:
     effects: list[Effect] = field(default_factory=list)
     """Receivers append what they moved or flagged."""
 
+    def effects_by_kind(self) -> dict[str, list[Effect]]:
+        kinds: dict[str, list[Effect]] = {}
+        for effect in self.effects:
+            kinds.setdefault(effect.kind, []).append(effect)
+        return kinds
+
+    def summary(self) -> str:
+        return "; ".join(f"{kind}: {len(effects)}" for kind, effects in self.effects_by_kind().items())
+
 
 # Sent with `change`, inside the transaction, after deployments were added, ended or corrected. A preview sends it
 # too and then rolls back, so a receiver touches nothing but the database, except through `on_commit`.

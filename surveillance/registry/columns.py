@@ -1,0 +1,56 @@
+"""How deployments and states look in tables."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from surveillance.access.scopes import visible
+from surveillance.pages.layout import Link
+from surveillance.pages.lists import Column, Table
+from surveillance.pages.values import Badge, moment
+from surveillance.registry.models import Deployment, Record, Unit
+
+PANEL_ROWS = 12
+
+
+def started(deployment: Deployment) -> Link:
+    return Link(moment(deployment.started_at, deployment.room.site.zone), deployment.get_absolute_url())
+
+
+def ended(deployment: Deployment) -> datetime | None:
+    return deployment.ended_at and deployment.ended_at.astimezone(deployment.room.site.zone)
+
+
+def version(deployment: Deployment) -> Link:
+    return Link(deployment.version.name, deployment.version.get_absolute_url())
+
+
+def state(record: Record) -> Badge:
+    return Badge("Retired") if record.retired else Badge("Current", "good")
+
+
+DEPLOYMENT_COLUMNS = [
+    Column("Unit", "unit"),
+    Column("Version", version),
+    Column("Room", "room"),
+    Column("Mode", "mode"),
+    Column("From", started),
+    Column("Until", ended),
+]
+
+
+def running(request: HttpRequest) -> QuerySet[Deployment]:
+    return visible(Deployment.objects.at(timezone.now()).named(), request.user)
+
+
+def with_running(units: QuerySet[Unit], request: HttpRequest) -> QuerySet[Unit]:
+    """Gives each unit `running`: a list of its present deployment, or an empty one."""
+    return units.prefetch_related(Prefetch("deployments", running(request), to_attr="running"))
+
+
+def in_service(request: HttpRequest) -> dict[str, Any]:
+    deployments = running(request).order_by("room__site__name", "room__name")
+    return {"count": deployments.count(), "table": Table(DEPLOYMENT_COLUMNS[:-1], deployments[:PANEL_ROWS])}
