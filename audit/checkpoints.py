@@ -69,7 +69,7 @@ def _keep(head: Path) -> None:
     content = head.read_bytes()
     kept = head.with_name(f"kept-{hashlib.sha256(content).hexdigest()[:16]}.json")
     if not kept.exists():
-        kept.hardlink_to(head)
+        kept.write_bytes(content)
 
 
 def _sound_sequence(head: Path) -> int | None:

@@ -73,6 +73,9 @@ def serve(host: str = "127.0.0.1", port: int = 8000, ready: Callable[[str], None
         address = _public_address(listener)
         _prepare_broker()
         environment = {**os.environ, "CADEWATCH_URL": address}
+        if os.geteuid() == 0:  # Said once, in place of Celery's eight lines for each worker.
+            print("Running as root: in production, use an account of its own.", file=sys.stderr)
+            environment.setdefault("PYTHONWARNINGS", "ignore:You're running the worker with superuser")
         web = f"gunicorn cadewatch.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 --preload"
         web += f" --graceful-timeout {GRACE_S // 2} --no-control-socket --log-level warning"
         celery = "celery --quiet --app cadewatch.celery"

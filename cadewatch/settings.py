@@ -9,6 +9,7 @@ import django_stubs_ext
 import environ
 
 from audit.keys import read_or_create
+from cadewatch.demo.home import is_demo
 from cadewatch.home import find_home
 
 django_stubs_ext.monkeypatch()
@@ -20,6 +21,7 @@ HOME = find_home()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 for _folder in ("keys", "files", "tmp"):
     (HOME / _folder).mkdir(mode=0o700, exist_ok=True)
+SYNTHETIC = is_demo(HOME)
 KEYS_DIR = HOME / "keys"
 CHECKPOINTS_DIR = Path(env.str("CADEWATCH_CHECKPOINTS", str(HOME / "checkpoints")))
 SECRET_KEY = read_or_create(KEYS_DIR / "secret.key", lambda: secrets.token_urlsafe(64).encode()).decode()
@@ -43,10 +45,14 @@ ALLAUTH_TRUSTED_PROXY_COUNT = env.int("CADEWATCH_PROXIES", 1 if _https else 0)
 INSTALLED_APPS = [
     "cadewatch",
     "surveillance.history",
+    "surveillance.analyses",
+    "surveillance.intake",
     "surveillance.registry",
     "surveillance.accounts",
     "surveillance.outbox",
     "surveillance.pages",
+    "surveillance.drift",
+    "reports",  # After intake, whose moving of procedures it reports on.
     "audit",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
@@ -98,6 +104,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "cadewatch.demo.banner.synthetic",
             ],
         },
     }
@@ -138,6 +145,7 @@ CACHES = {
 
 MEDIA_ROOT = HOME / "files"
 FILE_UPLOAD_TEMP_DIR = HOME / "tmp"
+MAX_UPLOAD_GB = env.float("CADEWATCH_MAX_UPLOAD_GB", 64)
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 STATIC_URL = "/static/"
@@ -164,6 +172,7 @@ ACCOUNT_ADAPTER = "surveillance.accounts.adapters.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[cadewatch] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_FORMS = {"login": "surveillance.accounts.forms.SignInForm"}
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
@@ -206,6 +215,9 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_BEAT_SCHEDULE = {
+    "scan sources": {"task": "surveillance.intake.tasks.scan_due_sources", "schedule": 15},
+    "sweep analyses": {"task": "surveillance.analyses.tasks.sweep", "schedule": 60},
+    "purge videos": {"task": "surveillance.intake.tasks.purge_videos", "schedule": 3600},
     "send waiting mail": {"task": "surveillance.outbox.tasks.send_waiting_mail", "schedule": 60},
     "keep an audit checkpoint": {"task": "audit.tasks.keep_checkpoint", "schedule": 3600},
     "tidy up": {"task": "cadewatch.celery.tidy_up", "schedule": 3600},
@@ -213,6 +225,7 @@ CELERY_BEAT_SCHEDULE = {
 
 # API
 
+FILTERS_EMPTY_CHOICE_LABEL = "All"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "surveillance.accounts.authentication.TokenAuthentication",

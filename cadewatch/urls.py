@@ -17,6 +17,10 @@ def add_endpoints(app: str) -> None:
     api.registry.extend(import_module(f"{app}.api").router.registry)
 
 
+add_endpoints("surveillance.analyses")
+add_endpoints("surveillance.intake")
+add_endpoints("surveillance.drift")
+add_endpoints("reports")
 add_endpoints("surveillance.registry")
 add_endpoints("surveillance.accounts")
 add_endpoints("surveillance.history")
@@ -26,9 +30,13 @@ urlpatterns = [
     path("", overview, name="overview"),
     path("account/", include("surveillance.accounts.sign_in")),
     path("", include("surveillance.accounts.urls")),
+    path("", include("surveillance.analyses.urls")),
+    path("intake/", include("surveillance.intake.urls")),
     path("registry/", include("surveillance.registry.urls")),
     path("trail/", include("surveillance.history.urls")),
     path("mail/", include("surveillance.outbox.urls")),
+    path("compare/", include("surveillance.drift.urls")),
+    path("reports/", include("reports.urls")),
     path("admin/", admin_site.urls),
     path("api/v1/", include((api.urls, "api"))),
     path("api/v1/schema/", Rule(EVERYONE)(SpectacularAPIView.as_view()), name="api-schema"),

@@ -1,9 +1,15 @@
 from typing import Any
 
+from allauth.account.forms import LoginForm
 from django import forms
 from django.contrib.auth import password_validation
 
 from surveillance.accounts.models import User
+
+
+class SignInForm(LoginForm):  # type: ignore[misc]
+    def nobody_can(self) -> bool:
+        return not User.objects.exists()
 
 
 class InvitationForm(forms.ModelForm[User]):

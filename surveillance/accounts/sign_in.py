@@ -2,6 +2,7 @@
 
 from allauth.account import urls as account_urls
 from allauth.socialaccount import views as provider_views
+from allauth.socialaccount.providers.openid_connect import views as oidc_views
 from django.conf import settings
 from django.urls import URLPattern, include, path
 from django.views.generic import RedirectView
@@ -21,7 +22,8 @@ urlpatterns = [
             *_named("login", "logout", "inactive", "reset_password", "reset_password_done"),
             *_named("reset_password_from_key_done", "reset_password_from_key"),
             path("signup/", RedirectView.as_view(pattern_name=settings.LOGIN_URL), name="account_signup"),
-            path("", include("allauth.socialaccount.providers.openid_connect.urls")),
+            path("oidc/<provider_id>/login/", oidc_views.login, name="openid_connect_login"),
+            path("oidc/<provider_id>/login/callback/", oidc_views.callback, name="openid_connect_callback"),
             path("oidc/cancelled/", provider_views.login_cancelled, name="socialaccount_login_cancelled"),
         ]
     ),

@@ -1,7 +1,7 @@
 """Bases for API views and serializers, which keep to the rows that the user may see."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
 from django.http import FileResponse
@@ -19,7 +19,7 @@ class VisibleRecord(serializers.PrimaryKeyRelatedField[M]):
     """A reference, by id, to a record that the user may see."""
 
     def get_queryset(self) -> QuerySet[M]:
-        return visible(super().get_queryset().all(), self.context["request"].user)
+        return visible(cast("QuerySet[M]", super().get_queryset()), self.context["request"].user)
 
 
 class RecordSerializer(serializers.ModelSerializer[M]):

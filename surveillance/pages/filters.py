@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django.forms import Form, SearchInput
 from django_filters import CharFilter
 from django_filters.rest_framework import FilterSet
+from django_filters.widgets import BooleanWidget
 
 from surveillance.pages.forms import limit_choices
 
@@ -19,6 +20,9 @@ class Filters(FilterSet):  # type: ignore[misc]
         form: Form = super().form
         if first_use and self.request is not None:
             limit_choices(form, self.request.user)
+            for field in form.fields.values():
+                if isinstance(field.widget, BooleanWidget):
+                    field.widget.choices = [("", "All"), ("true", "Yes"), ("false", "No")]
         return form
 
 

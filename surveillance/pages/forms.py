@@ -91,5 +91,7 @@ def form_page(
             if isinstance(outcome, HttpResponse):
                 return outcome
             messages.success(request, done)
-            return redirect("overview" if request.GET.get("next") == "overview" else outcome)
+            if request.GET.get("next") == "overview":
+                return redirect("overview")
+            return redirect(outcome)  # type: ignore[arg-type]
     return render(request, template, {"title": title, "form": form, "submit": submit, **context})

@@ -149,12 +149,26 @@ def _succeed(
                 raise ValidationError(f"Nothing would change: at that time it was already {running}.")
             successor = Deployment(unit=unit, started_at=boundary, ended_at=running.ended_at, **values)
             successor.change_control_reference = change_control_reference
-            successors.append(successor)
+            successors += [(successor, action), *((later, "corrected") for later in _carry_forward(running, values))]
             running.ended_at = boundary
             _write(change, running, "ended")
-        for successor in successors:
-            _write(change, successor, action)
+        for deployment, what in successors:
+            _write(change, deployment, what)
     return change
+
+
+def _carry_forward(running: Deployment, values: dict[str, Any]) -> Iterator[Deployment]:
+    """An upgrade that is recorded late also holds after the moves recorded before it, and the other way round."""
+    inherited = {name: getattr(running, name) for name in values if getattr(running, name) != values[name]}
+    end = running.ended_at
+    while end and (later := running.unit.deployments.filter(started_at=end).first()):
+        inherited = {name: old for name, old in inherited.items() if getattr(later, name) == old}
+        if not inherited:
+            return
+        for name in inherited:
+            setattr(later, name, values[name])
+        yield later
+        end = later.ended_at
 
 
 def _running(unit: Unit, at: datetime) -> tuple[Deployment, datetime]:

@@ -1,3 +1,5 @@
+import unicodedata
+from collections.abc import Collection
 from datetime import datetime
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -32,6 +34,14 @@ class Record(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse(f"registry:{self._meta.model_name}", args=[self.pk])
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        """Worklists find records by name, so a name holds nothing that cannot be seen."""
+        for field in {"name", "serial_number"} & vars(self).keys():
+            setattr(self, field, " ".join(getattr(self, field).split()))
+            if any(unicodedata.category(character) == "Cc" for character in getattr(self, field)):
+                raise ValidationError({field: "It holds a control character."})
+        super().clean_fields(exclude)
 
 
 class Vendor(Record):

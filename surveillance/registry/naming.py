@@ -1,5 +1,6 @@
 """Finding records by the names that people use, and adding those that are missing."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -36,7 +37,7 @@ class Finder:
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def add_site(site: Site, rooms: Iterable[str]) -> Site:

@@ -10,11 +10,12 @@ from surveillance.registry.records import save_record
 
 
 class RegistrySerializer(RecordSerializer[Any]):
+    kind: Kind
     reason = serializers.CharField(write_only=True, required=False, max_length=1000)
 
     def create(self, values: dict[str, Any]) -> Record:
         reason = values.pop("reason", "")
-        return save_record(self.Meta.model(**values), reason)
+        return save_record(self.kind.model(**values), reason)
 
     def update(self, record: Record, values: dict[str, Any]) -> Record:
         reason = values.pop("reason", "")
@@ -27,7 +28,7 @@ def serializer_for(kind: Kind) -> type[RegistrySerializer]:
     fields = ["id", *kind.fields, "retired", "reason"]
     untrimmed = {"udi_di": {"trim_whitespace": False}}
     meta = type("Meta", (), {"model": kind.model, "fields": fields, "extra_kwargs": untrimmed})
-    return type(f"{kind.noun.capitalize()}Serializer", (RegistrySerializer,), {"Meta": meta})
+    return type(f"{kind.noun.capitalize()}Serializer", (RegistrySerializer,), {"Meta": meta, "kind": kind})
 
 
 class SiteTime(serializers.DateTimeField):

@@ -157,9 +157,10 @@ class DeploymentTable:
         changed = [name for name, value in values.items() if getattr(known, name) != value]
         if not changed:
             return known, "Unchanged", ""
+        # Made even without a reason, so that later rows are not blamed for it. The refusal undoes the import.
+        change = deployments.correct(known, reason or "None given", **values)
         if not reason:
             raise ValidationError(f"This corrects a deployment ({', '.join(changed)}), so the import needs a reason.")
-        change = deployments.correct(known, reason, **values)
         return known, "Changed", "; ".join(filter(None, [", ".join(changed), change.summary()]))
 
 
@@ -175,8 +176,8 @@ def export_records(table: Table, suffix: str, user: "User") -> FileResponse:
 
 def import_records(table: Table, file: IO[bytes], date_order: str | None = None, reason: str = "") -> Imported:
     rows = list(read_table(file, table.columns, date_order=date_order))
-    if len(rows) > MAX_ROWS:
-        raise TableError(Problem(None, None, f"a registry table holds at most {MAX_ROWS:,} rows"))
+    if not 0 < len(rows) <= MAX_ROWS:
+        raise TableError(Problem(None, None, f"the table has {len(rows):,} rows, and needs 1 to {MAX_ROWS:,}"))
     with trail.transaction(), because(reason or "Imported from a table"):
         outcomes = sorted(_apply_all(table, table.in_order(rows), reason), key=lambda outcome: outcome[0])
         counts = Counter(result for _, result, *_ in outcomes)

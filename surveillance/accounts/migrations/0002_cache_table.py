@@ -3,7 +3,7 @@ from django.db import migrations
 
 
 def create_cache_table(apps: object, schema_editor: object) -> None:
-    call_command("createcachetable")
+    call_command("createcachetable", verbosity=0)
 
 
 class Migration(migrations.Migration):

@@ -125,6 +125,7 @@ def test_a_bad_invitation_names_its_cause(client_as, api_as, values, cause):
 def test_the_first_administrator_needs_the_consoles_link_and_a_good_password(db, client):
     link, values = setup_path(), {"name": "Ada", "email": "ada@example.org"}
     good = values | {"password": PASSWORD, "again": PASSWORD}
+    assert "no administrator yet" in client.get("/", follow=True).text
     assert client.post("/setup/guess/", good).status_code == 404
     assert "too short" in client.post(link, values | {"password": "short", "again": "short"}).text
     client.post(link, good)

@@ -57,9 +57,10 @@ def test_guessing_is_limited_for_an_account_from_any_address(make_user):
     assert signed_in(sign_in(make_user()))
 
 
-def test_a_second_factor_is_asked_for_once_it_is_set_up(make_user, client_as):
+def test_a_second_factor_is_asked_for_once_it_is_set_up(transactional_db, make_user, client_as):
     person = make_user("officer")
     client = sign_in(person)
+    client.post("/account/reauthenticate/", {"password": PASSWORD})
     secret = client.get("/account/2fa/totp/activate/").context["form"].secret
     assert client.post("/account/2fa/totp/activate/", {"code": code(secret)}, follow=True).status_code == 200
 

@@ -82,6 +82,23 @@ def test_the_move_form_moves_the_chosen_units(registry, client_as):
     assert story(registry.unit)[-1] == ("1.0", "Room 9", day(2), None)
 
 
+def test_an_upgrade_recorded_late_holds_until_the_next_upgrade(registry):
+    move({registry.unit: registry.other_room}, day(3))
+    record_upgrade([registry.unit], register(SoftwareVersion, product=registry.product, name="3.0"), day(4))
+    record_upgrade([registry.unit], registry.next_version, day(2))
+    assert [told[:2] for told in story(registry.unit)] == [
+        ("1.0", "Room 1"),
+        ("2.0", "Room 1"),
+        ("2.0", "Room 9"),
+        ("3.0", "Room 9"),
+    ]
+
+
+def test_a_move_recorded_late_holds_through_later_upgrades(registry, upgraded):
+    move({registry.unit: registry.other_room}, day(2))
+    assert [told[:2] for told in story(registry.unit)] == [("1.0", "Room 1"), ("1.0", "Room 9"), ("2.0", "Room 9")]
+
+
 def test_if_one_unit_is_refused_none_changes(registry, second, upgraded):
     with pytest.raises(ValidationError, match="SN-2 has run no version before"):
         roll_back([registry.unit, second], day(4))

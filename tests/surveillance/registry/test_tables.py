@@ -28,7 +28,7 @@ def upload(text=HOSPITAL):
 def test_an_import_previews_and_then_saves_that_same_file(client_as, audit_problems):
     client, url = client_as(), "/registry/tables/deployments/import/"
     preview = client.post(url, {"file": upload()})
-    assert "8 new, 0 changed" in preview.text
+    assert "9 new, 0 changed" in preview.text
     confirm = {"confirm": preview.context["fingerprint"]}
     client.post(url, {"file": upload(HOSPITAL.replace("007", "008")), **confirm})
     assert not Site.objects.exists()
@@ -40,7 +40,7 @@ def test_an_import_previews_and_then_saves_that_same_file(client_as, audit_probl
 
 def test_the_api_previews_until_it_is_confirmed(api_as):
     api, url = api_as(), "/api/v1/deployments/import/"
-    assert api.post(url, {"file": upload()}, format="multipart").data["summary"].startswith("8 new")
+    assert api.post(url, {"file": upload()}, format="multipart").data["summary"].startswith("9 new")
     assert not Deployment.objects.exists()
     assert api.post(url, {"file": upload(), "confirm": True}, format="multipart").data["saved"]
     assert Deployment.objects.count() == 2
@@ -54,7 +54,7 @@ def test_a_table_as_people_save_it_is_the_same_table(db):
 Hospital;ROOM;Manufacturer;Product;Serial;Software version;From;Until
 SÜD;room 1;ACME;polypeye;007;1.0;13.01.2026 08:00;25.03.2026 08:00
 ;;;;;;;
-Süd; Room 1 ;Acme;PolypEye;007;2.0;25.03.2026 08:00;
+Süd; Room\u00a01 ;Ａｃｍｅ.;PolypEye;007;2.0;25.03.2026 08:00;
 """
     assert load("deployments", untidy).summary == "0 new, 0 changed, 2 unchanged"
 
@@ -65,6 +65,7 @@ Süd; Room 1 ;Acme;PolypEye;007;2.0;25.03.2026 08:00;
         ("Nord,,Room 2,Acme,PolypEye,008,1.0,2026-01-13 08:00,", "row 4, column site: There is no site"),
         ("Süd,UTC,Room 2,Acme,PolypEye,008,1.0,2026-01-13 08:00,", "row 4, column time_zone"),
         ("Süd,,Room 1,Acme,PolypEye,008,1.0,2026-06-13 08:00,", "row 4: That overlaps"),
+        ("Süd,,\x1b[1mRoom 2,Acme,PolypEye,008,1.0,2026-06-13 08:00,", "row 4: It holds a control character"),
         ("Süd,,Room 2,Acme,PolypEye,008,1.0,03/04/2026 08:00,", "row 4, column started_at"),
     ],
 )
