@@ -15,6 +15,8 @@ from typing import Any, Self, TypeVar
 from inference.errors import InputError
 
 T = TypeVar("T")
+HEARTBEAT_S = 2.0
+STALL_S = 300.0
 
 
 class DecoderError(Exception):
@@ -40,15 +42,15 @@ class Decoder:
         limit_s: float,
         progress: Callable[[float], None] | None = None,
     ) -> T:
-        """`function` must be importable with no Django. It gets a `progress` argument when one is given here."""
+        """`function` must be importable with no Django.
+
+        With `progress`, it gets an argument of that name and must keep calling it. Ours is called every few seconds
+        whatever it does, so it can serve as a heartbeat.
+        """
         connection = (self._running or self._start())[1]
-        deadline = time.monotonic() + limit_s
         try:
             connection.send((function, arguments, progress is not None))
-            kind, value = self._receive(connection, deadline)
-            while kind == "progress" and progress:
-                progress(value)
-                kind, value = self._receive(connection, deadline)
+            kind, value = _await_outcome(connection, limit_s, progress)
         except (EOFError, ConnectionError):
             self._stop()
             raise DecoderError("the decoder crashed") from None
@@ -59,14 +61,6 @@ class Decoder:
             raise value
         result: T = value
         return result
-
-    @staticmethod
-    def _receive(connection: Connection, deadline: float) -> tuple[str, Any]:
-        left_s = deadline - time.monotonic()
-        if left_s <= 0 or not connection.poll(left_s):
-            raise DecoderError("the decoder ran past its time limit")
-        message: tuple[str, Any] = connection.recv()
-        return message
 
     def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
         ours, theirs = Pipe()
@@ -89,6 +83,21 @@ class Decoder:
             self._running = None
             with process, connection:
                 process.kill()
+
+
+def _await_outcome(connection: Connection, limit_s: float, progress: Callable[[float], None] | None) -> tuple[str, Any]:
+    began = heard = reported = time.monotonic()
+    share = 0.0
+    while (now := time.monotonic()) - began < limit_s and not (progress and now - heard > STALL_S):
+        if progress and now - reported >= HEARTBEAT_S:
+            progress(share)
+            reported = now
+        if connection.poll(min(HEARTBEAT_S, limit_s)):
+            kind, value = connection.recv()
+            if kind != "progress":
+                return kind, value
+            share, heard = value, time.monotonic()
+    raise DecoderError("the decoder ran past its time limit")
 
 
 def serve(handle: int) -> None:

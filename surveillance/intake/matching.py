@@ -70,7 +70,7 @@ def _decide(recording: Recorded, within: list[Listed], candidates: list[Listed],
     if len(candidates) > 1 or claims[listed] > 1:
         return Match(ambiguous=True)
     if max(listed.start - recording.start, recording.end - (listed.end or recording.end)) > OVERRUN:
-        return Match(spans_patients=True)
+        return Match(listed.key, spans_patients=True)
     return Match(listed.key)
 
 

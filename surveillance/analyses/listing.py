@@ -1,0 +1,79 @@
+"""Procedures as rows: in lists, in the inbox and in exports."""
+
+from collections.abc import Iterator
+
+from django.db.models import Prefetch, QuerySet
+from django.http import FileResponse
+
+from surveillance.analyses.models import EVENT_COLUMNS, Span, Tally
+from surveillance.analyses.timeline import clock
+from surveillance.intake.models import Exclusion, Procedure
+from surveillance.intake.standing import REMEDIES
+from surveillance.pages.exports import export_table
+from surveillance.pages.lists import Column, itself
+from surveillance.pages.values import Badge
+
+EXPORTED_FACTS = ("polyp_free", "polyp_free_basis", "endoscopist", "bowel_prep")
+EXPORTED_COUNTS = ("frames", "flagged_frames", "seconds", "boxes", *EVENT_COLUMNS.values(), "switched_off_frames")
+
+
+def listed() -> QuerySet[Procedure]:
+    """With all that a row shows. Its `tallies` are the current ones."""
+    current = Prefetch("tallies", Tally.objects.filter(current=True).select_related("instrument"))
+    related = ("room__site", "deployment__version__product", "deployment__unit__product", "video__source", "video__job")
+    return Procedure.objects.select_related(*related).prefetch_related(current)
+
+
+def tally_of(procedure: Procedure, span: Span = Span.WHOLE) -> Tally | None:
+    return next((tally for tally in procedure.tallies.all() if tally.span == span), None)
+
+
+def standing_of(procedure: Procedure) -> Badge:
+    if not procedure.exclusion:
+        return Badge("Counts", "good")
+    return Badge(procedure.get_exclusion_display(), "warning" if procedure.exclusion in REMEDIES else "neutral")
+
+
+def cause_of(procedure: Procedure) -> str:
+    """What went wrong with its file or its analysis, as a sentence."""
+    video = procedure.video
+    job = getattr(video, "job", None)
+    if procedure.exclusion == Exclusion.DAMAGED and video:
+        return f"The file {video.damage or (job and job.cause)}."
+    return f"Attempt {job.attempts} ended because {job.cause}." if job and job.cause else ""
+
+
+def percent(tally: Tally | None) -> str:
+    return f"{tally.fpd_percent:.2f}%" if tally and tally.fpd_percent is not None else ""
+
+
+PLACE = [
+    Column("Procedure", itself),
+    Column("Started", "local_start"),
+    Column("Room", "room"),
+    Column("Length", lambda one: clock(round(one.duration_s)) if one.duration_s else "", numeric=True),
+]
+COLUMNS = [
+    *PLACE,
+    Column("Version", lambda one: one.deployment and one.deployment.version),
+    Column("FPD, whole examination", lambda one: percent(tally_of(one)), numeric=True),
+    Column("Standing", standing_of),
+]
+
+
+def export_procedures(procedures: QuerySet[Procedure], suffix: str) -> FileResponse:
+    """A row for each span that a procedure was counted over, or one with no counts."""
+
+    def rows() -> Iterator[list[object]]:
+        for one in procedures.iterator(2000):
+            ran = [str(one.deployment.version), one.deployment.unit.serial_number] if one.deployment else [None, None]
+            facts = [one.pk, one.room.site.name, one.room.name, one.local_start, *ran]
+            facts += [one.get_exclusion_display(), *(getattr(one, name) for name in EXPORTED_FACTS)]
+            counts = [
+                [tally.span, tally.instrument.name, *(getattr(tally, name) for name in EXPORTED_COUNTS)]
+                for tally in one.tallies.all()
+            ]
+            yield from ([*facts, *counted] for counted in counts or [[None] * (2 + len(EXPORTED_COUNTS))])
+
+    header = ["procedure", "site", "room", "started", "version", "unit", "excluded", *EXPORTED_FACTS]
+    return export_table("procedures", suffix, [*header, "span", "instrument", *EXPORTED_COUNTS], rows())

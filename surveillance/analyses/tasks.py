@@ -1,0 +1,20 @@
+from celery import shared_task
+
+from surveillance.analyses import running
+
+# Short enough for a worker to stop when asked, and long enough for one decoder process to serve many files.
+SHIFT_S = 120
+
+
+@shared_task(queue="analyses")
+def analyze_waiting() -> None:
+    if running.run_pending(for_s=SHIFT_S) and running.due_jobs().exists():
+        analyze_waiting.delay()
+
+
+@shared_task
+def sweep() -> None:
+    """Wakes a worker for whatever a lost message or a dead worker left undone."""
+    running.queue_reanalyses()
+    if running.due_jobs().exists():
+        analyze_waiting.apply_async(expires=600)
