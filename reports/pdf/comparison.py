@@ -55,11 +55,8 @@ def _finding(snapshot: Snapshot, imprint: Imprint, picture: Any) -> Iterator[Any
     result = snapshot.result
     first, second = snapshot.sides
     yield t.text(TITLE, t.TITLE)
-    yield t.text(
-        f"{second.group.name} against {first.group.name}, in polyp-free colonoscopies."
-        f" Span: {snapshot.span}. Period: {imprint.period or 'none'}.",
-        t.SUBTITLE,
-    )
+    yield t.text(f"{second.group.name} against {first.group.name}, in polyp-free colonoscopies", t.LEAD)
+    yield t.text(f"Span: {snapshot.span} · Period: {imprint.period or 'none'}", t.SUBTITLE)
     everywhere = ((0, 0), (-1, -1))
     yield t.layout(
         [[[t.text(wording.HEADLINES[result.verdict], t.HEADLINE), t.text(wording.sentence(result), t.LEAD)]]],
@@ -119,13 +116,15 @@ def _results(snapshot: Snapshot, imprint: Imprint) -> Iterator[Any]:
 def _method(snapshot: Snapshot, imprint: Imprint) -> Iterator[Any]:
     method = snapshot.result.method
     yield t.heading("Method")
+    if snapshot.instrument and not snapshot.instrument.imported:
+        yield t.text(
+            "Recordings are read at 30 frames a second. A frame is measured when it lies in the span, shows a picture"
+            " from inside the patient and, where on-time is known, has the device switched on. It is flagged when the"
+            " device drew a box on it. An event is one box followed over frames."
+        )
     yield t.text(
-        "Recordings are read at 30 frames a second. A frame is measured when it lies in the span and shows a picture"
-        " from inside the patient, and flagged when the device drew a box on it. An event is one box followed over"
-        " frames. Frames are not independent, so every test takes the procedure as its unit."
-    )
-    yield t.text(
-        f"The verdict follows a two-sided permutation test of Welch's t at {100 * method.alpha:g}% (seed {method.seed},"
+        "Frames are not independent, so every test takes the procedure as its unit."
+        f" The verdict follows a two-sided permutation test of Welch's t at {100 * method.alpha:g}% (seed {method.seed},"
         " where permutations are sampled). The other tests decide nothing. The ratio's interval comes from the delta"
         f" method on its logarithm. Under {method.min_procedures} procedures a side is too few. With no significant"
         f" difference, the result is within the margin if the interval lies wholly under {method.margin:g}, and"

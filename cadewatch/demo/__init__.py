@@ -1,0 +1,1 @@
+"""A demonstration on invented devices, in a home of its own."""
