@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 SETTINGS_MODULE = "cadewatch.settings"
-SERVICE_VARIABLES = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL")
+OUR_VARIABLES = ("CADEWATCH_", "CELERY_", "DATABASE_URL", "EMAIL_URL")
 
 
 def find_home() -> Path:
@@ -14,7 +14,7 @@ def find_home() -> Path:
 def isolate(home: Path) -> None:
     """Point this process and its children at `home` alone, whatever installation the environment names."""
     for name in list(os.environ):
-        if name.startswith("CADEWATCH_") or name in SERVICE_VARIABLES:
+        if name.startswith(OUR_VARIABLES):
             del os.environ[name]
     os.environ["CADEWATCH_HOME"] = str(home.resolve())
 

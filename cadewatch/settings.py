@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from audit.keys import read_or_create
 from cadewatch.demo.home import is_demo
@@ -30,6 +31,8 @@ SECRET_KEY = read_or_create(KEYS_DIR / "secret.key", lambda: secrets.token_urlsa
 
 PUBLIC_URL = env.str("CADEWATCH_URL", "http://127.0.0.1:8000").rstrip("/")
 _address = urlsplit(PUBLIC_URL)
+if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+    raise ImproperlyConfigured("CADEWATCH_URL must be an address with no path, such as https://cadewatch.example.org")
 _https = _address.scheme == "https"
 DEBUG = False
 ALLOWED_HOSTS = [_address.hostname, "127.0.0.1", "localhost", "[::1]"]

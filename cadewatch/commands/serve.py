@@ -11,10 +11,11 @@ from cadewatch.home import start_django
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), help="The port; 0 takes a free one.")
 def command(host: str, port: int) -> None:
     """Migrate, then run the web server, workers and scheduler."""
+    from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
 
     os.umask(0o077)
-    with refusing(OperationalError):
+    with refusing(ImproperlyConfigured, OperationalError):
         start_django(migrate=True)
 
     from django.conf import settings

@@ -20,6 +20,11 @@ def test_an_https_address_passes_the_deployment_check(tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_an_address_without_a_scheme_is_refused(tmp_path):
+    result = cadewatch("serve", "--port=0", CADEWATCH_HOME=str(tmp_path), CADEWATCH_URL="cadewatch.example.org")
+    assert (result.returncode, result.stderr.startswith("cadewatch: CADEWATCH_URL must be")) == (2, True)
+
+
 def test_verifying_a_folder_that_is_no_home_is_refused(tmp_path):
     result = cadewatch("audit", "verify", CADEWATCH_HOME=str(tmp_path / "typo"))
     assert (result.returncode, "no installation" in result.stderr) == (2, True)
