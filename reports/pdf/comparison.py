@@ -124,9 +124,10 @@ def _method(snapshot: Snapshot, imprint: Imprint) -> Iterator[Any]:
         )
     yield t.text(
         "Frames are not independent, so every test takes the procedure as its unit."
-        f" The verdict follows a two-sided permutation test of Welch's t at {100 * method.alpha:g}% (seed {method.seed},"
-        " where permutations are sampled). The other tests decide nothing. The ratio's interval comes from the delta"
-        f" method on its logarithm. Under {method.min_procedures} procedures a side is too few. With no significant"
+        f" The verdict follows a two-sided permutation test of Welch's t at {100 * method.alpha:g}%"
+        f" (seed {method.seed}, where permutations are sampled). The other tests decide nothing. The ratio's interval"
+        " comes from the delta method"
+        f" on its logarithm. Under {method.min_procedures} procedures a side is too few. With no significant"
         f" difference, the result is within the margin if the interval lies wholly under {method.margin:g}, and"
         " otherwise inconclusive."
     )

@@ -38,7 +38,7 @@ def read_moment(text: str, orders: set[str]) -> date:
     # dateutil reads UTC+1 in POSIX's way, as an hour behind.
     text = re.sub(r"(?:UTC|GMT)(?=[+-])", "", text)
     try:
-        moment, other = (parser.parse(text, default=default, tzinfos=_zone) for default in _DEFAULTS)
+        moment, other = (_parse(text, default) for default in _DEFAULTS)
     except (ValueError, OverflowError) as error:
         raise CellError("is not a date: write it as 2026-04-25 or 2026-04-25 14:30") from error
     if moment != other or not 1900 <= moment.year <= 2200 or not _SETTLED.search(text):
@@ -52,7 +52,7 @@ def read_time(text: str) -> time:
     if not re.match(r"\d\d?(:\d\d| ?[ap]\.?m)", text, re.IGNORECASE):
         raise CellError("is not a time of day: write it as 14:30")
     try:
-        return parser.parse(text, default=_DEFAULTS[0], tzinfos=_zone).timetz()
+        return _parse(text, _DEFAULTS[0]).timetz()
     except (ValueError, OverflowError) as error:
         raise CellError("is not a time of day: write it as 14:30") from error
 
@@ -82,6 +82,11 @@ def _year_first(match: re.Match[str], orders: set[str]) -> str:
     if month > 12:
         raise CellError(f"is not a date with the {'day' if day_first else 'month'} first")
     return f"{year}-{month:02}-{day:02}"
+
+
+def _parse(text: str, default: datetime) -> datetime:
+    moment: datetime = parser.parse(text, default=default, tzinfos=_zone)
+    return moment
 
 
 def _zone(name: str | None, offset_s: int | None) -> timezone | None:

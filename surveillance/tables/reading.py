@@ -127,7 +127,7 @@ def _body(header: _Header) -> tuple[list[Line], list[Problem]]:
     headings = [as_text(cell) for cell in header.cells]
     width = len(headings)
     lines: list[Line] = []
-    problems = []
+    problems: list[Problem] = []
     for number, cells in header.sheet.lines:
         texts = [as_text(cell) for cell in cells]
         if not any(texts) or texts == headings or (texts[0].startswith("# ") and not any(texts[1:])):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date, time, timedelta
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from surveillance.tables.errors import Problem, TableError, refusal
 from surveillance.tables.writing import FORMULA
@@ -45,10 +45,10 @@ def open_sheets(file: IO[bytes]) -> list[Sheet]:
         return _worksheets(data)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise refusal("this is an old .xls workbook, or one with a password: save it as plain xlsx or CSV")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise refusal("this is neither an xlsx workbook nor readable text: save it as xlsx or as CSV UTF-8")
-    return [Sheet(_text_lines(str(text), separator), separator=separator) for separator in SEPARATORS]
+    return [Sheet(_text_lines(text, separator), separator=separator) for separator in SEPARATORS]
 
 
 def _text_lines(text: str, separator: str) -> Iterator[Line]:

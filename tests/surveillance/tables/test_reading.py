@@ -55,6 +55,11 @@ def test_a_table_reads_the_same_however_it_was_saved(saved):
     assert read(saved) == EXPECTED
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("№1", "utf-8"), ("吉田", "utf-16"), ("Ñandú", "cp1252")])
+def test_names_survive(name, encoding):
+    assert read(f"room\n{name}\n".encode(encoding), [Column("room")]) == [{"room": name}]
+
+
 def test_problems_name_row_column_and_cause():
     with pytest.raises(TableError) as refused:
         read("Title\nroom,frames,rate\nA,many,1\n\n,-3,1\nC,2.5,inf\nD,1,2,5\n")
