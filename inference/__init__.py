@@ -1,1 +1,42 @@
-"""Pixels in, measurements out."""
+"""Pixels in, measurements out. These names are the Python API."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from inference.analysis import analyze as analyze
+    from inference.batch import find_procedures as find_procedures
+    from inference.errors import InputError as InputError
+    from inference.events import Event as Event
+    from inference.excerpts import event_clip as event_clip
+    from inference.excerpts import event_picture as event_picture
+    from inference.excerpts import write_annotated as write_annotated
+    from inference.measurement import Measurement as Measurement
+    from inference.measurement import View as View
+    from inference.overlay.model import Model as Model
+    from inference.results import Result as Result
+    from inference.summary import Summary as Summary
+    from inference.summary import summarize as summarize
+
+_HOMES = {
+    "analyze": "analysis",
+    "find_procedures": "batch",
+    "InputError": "errors",
+    "Event": "events",
+    "event_clip": "excerpts",
+    "event_picture": "excerpts",
+    "write_annotated": "excerpts",
+    "Measurement": "measurement",
+    "View": "measurement",
+    "Model": "overlay.model",
+    "Result": "results",
+    "Summary": "summary",
+    "summarize": "summary",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Loads a name when it is first used, so that reading stored results needs no video library."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -5,7 +5,7 @@ import io
 import json
 from dataclasses import asdict, dataclass
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,15 @@ class Scene:
     """Text and insets that stay put over the picture."""
 
 
+class Landmark(NamedTuple):
+    """A key frame from which decoding can start again: its time on the timeline, its file, and its place there."""
+
+    time_s: float
+    part: int
+    pts: int
+    byte: int
+
+
 @dataclass(frozen=True)
 class Marker:
     """One look of the device's alert, and how many boxes had it."""
@@ -88,6 +97,7 @@ class Measurement:
     screening: Screening
     instrument: Instrument
     warnings: tuple[str, ...]
+    landmarks: tuple[Landmark, ...] = ()
 
     @property
     def frames(self) -> int:
@@ -105,6 +115,7 @@ class Measurement:
             "screening": asdict(self.screening),
             "instrument": asdict(self.instrument),
             "warnings": self.warnings,
+            "landmarks": self.landmarks,
         }
         archive = io.BytesIO()
         np.savez_compressed(
@@ -141,4 +152,5 @@ class Measurement:
                 screening=Screening(**notes["screening"]),
                 instrument=Instrument(**notes["instrument"]),
                 warnings=tuple(notes["warnings"]),
+                landmarks=tuple(map(Landmark._make, notes["landmarks"])),
             )

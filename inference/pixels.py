@@ -21,3 +21,9 @@ def rgb_to_yuv(rgb: ArrayLike) -> NDArray[np.float64]:
 
 def yuv_to_rgb(yuv: ArrayLike) -> NDArray[np.uint8]:
     return np.asarray(((np.asarray(yuv, np.float64) - BLACK_YUV) @ _YUV_TO_RGB.T).round().clip(0, 255), np.uint8)
+
+
+def is_warm(u: Any, v: Any) -> Any:
+    """Whether a colour lies in the range of undyed tissue and what it holds: pink, red, brown, yellow."""
+    blue, red = np.subtract(u, 128, dtype=np.float32), np.subtract(v, 128, dtype=np.float32)
+    return (red > 1.2 * blue + 3) & (red > 0.12 * blue + 2)

@@ -157,7 +157,9 @@ def _draw_frame_corners(
 def _place_box(rng: Generator, picture: Rect, side: int, unit: int, others: list[tuple[int, ...]]) -> Rect:
     low, high = np.maximum(picture[:2], 0), np.minimum(picture[2:], side)
     mean = np.exp(rng.uniform(np.log((12 if rng.random() < 0.25 else 22) * unit), np.log(0.85 * side)))
-    size = (mean * np.exp(rng.normal(0, 0.22, 2))).clip(10 * unit, np.minimum(high - low, 0.86 * np.diff(picture[1::2])))
+    size = (mean * np.exp(rng.normal(0, 0.22, 2))).clip(
+        10 * unit, np.minimum(high - low, 0.86 * np.diff(picture[1::2]))
+    )
     corner = low + (high - low - size) * rng.uniform(-0.08, 1.08, 2).clip(0, 1)
     if others and rng.random() < 0.25:
         corner = (others[-1][:2] + rng.normal(0, 0.4, 2) * size).clip(low, high - size)

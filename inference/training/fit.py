@@ -50,7 +50,10 @@ class Trainer:
         for first in range(self._resume(checkpoint), recipe.epochs, EPOCHS_A_ROUND):
             rng = np.random.default_rng([recipe.seed, first])
             large = int(recipe.pictures * LARGE_SHARE)
-            groups = [self._draw(rng, recipe.size, recipe.pictures - large), self._draw(rng, recipe.largest_side, large)]
+            groups = [
+                self._draw(rng, recipe.size, recipe.pictures - large),
+                self._draw(rng, recipe.largest_side, large),
+            ]
             doubts: dict[Tile, float] = {}
             last = min(first + EPOCHS_A_ROUND, recipe.epochs)
             for epoch in range(first, last):

@@ -13,7 +13,7 @@ from ultralytics.utils.loss import BboxLoss, v8DetectionLoss
 from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import make_anchors
 
-from inference.overlay.classes import SCREEN_CELL
+from inference.overlay.classes import FRAMED, SCREEN_CELL
 
 EPSILON = 1e-7
 
@@ -48,7 +48,11 @@ class DetectorLoss:
     def __call__(self, output: dict[str, Any], labels: list[Tensor], side: int) -> Tensor:
         rows = torch.cat([functional.pad(boxes, (0, 1), value=index) for index, boxes in enumerate(labels)])
         rows = rows[rows[:, 4] >= 0]
-        batch = {"bboxes": box_convert(rows[:, :4], "xyxy", "cxcywh") / side, "cls": rows[:, 4], "batch_idx": rows[:, 5]}
+        batch = {
+            "bboxes": box_convert(rows[:, :4], "xyxy", "cxcywh") / side,
+            "cls": rows[:, 4],
+            "batch_idx": rows[:, 5],
+        }
         loss: Tensor = self.stock(output, batch)[0].sum() / len(labels)
         return loss
 
@@ -73,17 +77,17 @@ def screen_loss(logits: Tensor, labels: list[Tensor]) -> Tensor:
     for index, boxes in enumerate(labels):
         for x1, y1, x2, y2, kind in (boxes / SCREEN_CELL).tolist():
             away[index, _cells(y1 - 0.7, y2 + 0.7), _cells(x1 - 0.7, x2 + 0.7)] = False
-            across, down = (x2 - x1) / 4, (y2 - y1) / 4
+            # A framed marker is sought at its corners; one of unknown shape, anywhere near them.
+            across, down = (0.2, 0.2) if kind == FRAMED else ((x2 - x1) / 4, (y2 - y1) / 4)
             if kind >= 0:
                 quarters += [
                     logits[index, _cells(top, top + down), _cells(left, left + across)].max()
                     for top in (y1, y2 - down)
                     for left in (x1, x2 - across)
                 ]
-    # One false cell sends the whole frame to the detector, so the worst cells are what count.
-    false = functional.softplus(logits.masked_fill(~away, -30).flatten(1).topk(3).values).sum()
+    false = functional.softplus(logits[away]).sum()
     missed = functional.softplus(-torch.stack(quarters)).sum() if quarters else 0
-    return (false + 0.7 * missed) / len(labels)
+    return (false + missed) / len(labels)
 
 
 def _cells(start: float, end: float) -> slice:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 1
-    epochs: int = 84
+    epochs: int = 72
     pictures: int = 3360
     """Pictures an epoch: as many as the paper trained on."""
     batch: int = 32
     size: int = 256
     """The side of a training picture. The model is run on frames whose shorter side is up to 1.5 times this."""
     width: float = 0.125
-    learning_rate: float = 0.02
+    learning_rate: float = 0.04
     repvgg_siou: bool = True
     active: bool = True
     threads: int = 1
@@ -25,4 +25,4 @@ class Recipe:
 
 
 PAPER = Recipe(epochs=100, batch=16, size=640, width=0.25)
-TEACHING = Recipe(epochs=12, pictures=960, batch=16, learning_rate=0.006)
+TEACHING = Recipe(epochs=12, pictures=960, batch=16, learning_rate=0.015)

@@ -9,8 +9,6 @@ from av.video.plane import VideoPlane
 
 from inference.pixels import Image
 
-THUMBNAIL_SIDE = 384
-
 
 @dataclass(frozen=True, eq=False)
 class Planes:
@@ -20,22 +18,25 @@ class Planes:
     u: Image
     v: Image
 
-    @property
-    def scale(self) -> int:
-        """Stored pixels to one of the thumbnail: the power of two that brings the shorter side within its limit."""
-        return 1 << ((min(self.y.shape) - 1) // THUMBNAIL_SIDE).bit_length()
+    def scale_for(self, largest_side: int) -> int:
+        """Stored pixels to one of the thumbnail: the power of two that brings the shorter side within the limit."""
+        return 1 << ((min(self.y.shape) - 1) // largest_side).bit_length()
 
-    def thumbnail(self, scale: int | None = None) -> Image:
+    def crop(self, x1: int, y1: int, x2: int, y2: int) -> "Planes":
+        """The corner must be even, to lie on a chroma sample."""
+        half = np.s_[y1 // 2 : (y2 + 1) // 2, x1 // 2 : (x2 + 1) // 2]
+        return Planes(self.y[y1:y2, x1:x2], self.u[half], self.v[half])
+
+    def thumbnail(self, scale: int) -> Image:
         """Y, U and V stacked at one size. Averaging, unlike sampling, keeps a trace of a one-pixel stroke."""
-        scale = scale or self.scale
         rows, columns = self.y.shape[0] // scale, self.y.shape[1] // scale
         small = np.empty((3, rows, columns), np.uint8)
-        _shrink(self.y, scale, small[0])
+        shrink(self.y, scale, small[0])
         for plane, out in ((self.u, small[1]), (self.v, small[2])):
             if scale == 1:
                 cv2.resize(plane, (columns, rows), out)
             else:
-                _shrink(plane, scale // 2, out)
+                shrink(plane, scale // 2, out)
         return small
 
 
@@ -49,7 +50,7 @@ def _view(plane: VideoPlane) -> Image:
     return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
 
 
-def _shrink(plane: Image, factor: int, out: Image) -> None:
+def shrink(plane: Image, factor: int, out: Image) -> None:
     """By halves, which is the only factor that OpenCV averages with vector instructions."""
     rows, columns = out.shape
     plane = plane[: rows * factor, : columns * factor]

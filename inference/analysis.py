@@ -1,0 +1,99 @@
+"""Measures a recording."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from inference.events import EVENT_GAP_S, EVENT_IOU
+from inference.geometry import runs
+from inference.measurement import FPS, Instrument, Measurement, View
+from inference.overlay.classes import CONFIDENCE
+from inference.overlay.model import Model
+from inference.overlay.reader import AUDIT_SHARE, Reader
+from inference.video.container import probe
+from inference.video.prefetch import prefetched
+from inference.video.timeline import pictures
+
+# Raise this with any change of code that can change a count, so that old and new counts are never compared.
+REVISION = 1
+TOLERATED_MISS_SHARE = 0.001
+
+File = str | PathLike[str]
+
+
+@cache
+def shipped_model() -> Model:
+    return Model()
+
+
+def current_instrument(model: Model | None = None) -> Instrument:
+    return Instrument((model or shipped_model()).sha256, CONFIDENCE, EVENT_IOU, EVENT_GAP_S, REVISION)
+
+
+def as_paths(files: File | Sequence[File]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
+
+
+def analyze(
+    paths: File | Sequence[File],
+    *,
+    model: Model | None = None,
+    full_pass: bool = False,
+    threads: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Measurement:
+    """Measures one video or still, or several files as the parts of one procedure, in order.
+
+    `full_pass` sends every frame to the detector. `threads` is the decoder's. `progress` gets the share done, and
+    starts again if the screen's misses call for a full pass. Raises `InputError` rather than measure part of a file.
+    """
+    parts, model = as_paths(paths), model or shipped_model()
+    if not parts:
+        raise ValueError("analyze needs at least one file")
+    expected_frames = max(1, FPS * sum(probe(part).duration_s for part in parts))
+    cv2.setNumThreads(0)  # waking its threads costs more than these small pictures do
+
+    def read(screened: bool) -> Measurement:
+        reader = Reader(model, screened=screened)
+        for picture in prefetched(pictures(parts, threads=threads)):
+            reader.read(picture)
+            if progress:
+                progress(min(1, picture.frames.stop / expected_frames))
+        return reader.measurement(current_instrument(model))
+
+    measurement = read(screened=not full_pass)
+    screening = measurement.screening
+    if screening.missed / AUDIT_SHARE > TOLERATED_MISS_SHARE * len(np.unique(measurement.boxes["frame"])):
+        measurement = replace(read(screened=False), screening=replace(screening, full_pass=True))
+    return replace(measurement, warnings=(*measurement.warnings, *_warnings(measurement)))
+
+
+def _warnings(measurement: Measurement) -> list[str]:
+    views, screening = measurement.views, measurement.screening
+    warnings = [
+        f"{what} for {flags.sum() / FPS:.1f} s, {effect}: {_stretches(runs(flags))}."
+        for flags, what, effect in (
+            (views == View.NO_SIGNAL, "No signal", "not measured"),
+            (views == View.OUTSIDE, "Outside the patient", "not measured"),
+            (measurement.frozen, "Frozen picture", "measured"),
+        )
+        if flags.any()
+    ]
+    if not (views == View.INSIDE).any():
+        warnings.append("No frame shows the inside of a patient, so nothing was measured.")
+    if screening.missed:
+        outcome = "every frame then went through the detector" if screening.full_pass else "too few to matter"
+        warnings.append(
+            f"The screen missed a box on {screening.missed} of {screening.sampled} sampled frames; {outcome}."
+        )
+    return warnings
+
+
+def _stretches(spans: list[tuple[int, int]], most: int = 5) -> str:
+    listed = ", ".join(f"{start / FPS:.1f} to {end / FPS:.1f} s" for start, end in spans[:most])
+    return listed + f" and {len(spans) - most} more" * (len(spans) > most)

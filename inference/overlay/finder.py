@@ -1,0 +1,59 @@
+"""Finds the boxes on one frame: the detector proposes, and the strokes confirm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from inference.geometry import hull, iou, share_inside
+from inference.measurement import Rect
+from inference.overlay.classes import OTHER
+from inference.overlay.model import Model
+from inference.overlay.strokes import trace
+from inference.pixels import Image
+from inference.video.planes import Planes
+
+WINDOW_MARGIN = 24
+SAME_STROKES_IOU = 0.85
+
+
+@dataclass(frozen=True)
+class Found:
+    box: tuple[float, ...]
+    """In thumbnail pixels."""
+    confidence: float
+    shape: str
+    yuv: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    model: Model
+    planes: Planes
+    thumbnail: Image
+    scale: int
+
+    def near(self, hints: Sequence[Sequence[float]], picture: Rect) -> list[Found]:
+        """Looks round the hints, which is quick, then at the whole picture unless that explained them all."""
+        _, rows, columns = self.thumbnail.shape
+        window = hull(hints, WINDOW_MARGIN, columns, rows)
+        whole = hull([window, hull([picture], WINDOW_MARGIN, columns, rows)], 0, columns, rows)
+        if len(hints) > 2 and iou(window, whole) < 0.5:
+            found = self.within(window)
+            surroundings = [hull([each.box], WINDOW_MARGIN / 2, columns, rows) for each in found]
+            if all(any(share_inside(hint, area) for area in surroundings) for hint in hints):
+                return found
+        return self.within(whole)
+
+    def everywhere(self) -> list[Found]:
+        return self.within((0, 0, self.thumbnail.shape[2], self.thumbnail.shape[1]))
+
+    def within(self, window: Rect) -> list[Found]:
+        left, top, right, bottom = window
+        found: list[Found] = []
+        for candidate in self.model.detect(self.thumbnail[:, top:bottom, left:right]):
+            box = tuple(side + offset for side, offset in zip(candidate.box, (left, top) * 2, strict=True))
+            strokes = trace(self.planes, box, self.scale)
+            if candidate.kind == OTHER:
+                found.append(Found(box, candidate.confidence, "other", strokes.middle_yuv))
+            elif strokes.are_drawn and all(iou(strokes.box, each.box) < SAME_STROKES_IOU for each in found):
+                found.append(Found(strokes.box, candidate.confidence, strokes.shape, strokes.yuv))
+        return found

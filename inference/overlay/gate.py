@@ -1,0 +1,48 @@
+"""Decides from the screen's logits whether, and where, the detector must look."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from inference.overlay.classes import SCREEN_CELL
+from inference.pixels import Image
+
+THRESHOLD = -1.0
+EMPTY_LOOKS = 2
+HEADROOM = 1.5
+MEMORY_FRAMES = 45
+
+Box = Sequence[float]
+
+
+class Gate:
+    """A cell that keeps lighting up where the detector finds no alert must light up more to be heard again.
+
+    That silences graphics that stay put. An alert is never silenced, however long it holds, because it is found.
+    """
+
+    def __init__(self, cells: tuple[int, ...]) -> None:
+        self.bar = np.full(cells, THRESHOLD, np.float32)
+        self.empty_looks = np.zeros(cells, np.int32)
+        self.last_lit = np.zeros(cells, np.int32)
+
+    def lit_cells(self, frame: int, logits: Image) -> list[Box]:
+        """The cells over their bar, as boxes in thumbnail pixels."""
+        self.last_lit[logits > THRESHOLD] = frame
+        forgotten = self.last_lit < frame - MEMORY_FRAMES
+        self.bar[forgotten], self.empty_looks[forgotten] = THRESHOLD, 0
+        rows, columns = np.nonzero(logits > self.bar)
+        return [
+            (x, y, x + SCREEN_CELL, y + SCREEN_CELL)
+            for x, y in zip(columns * SCREEN_CELL, rows * SCREEN_CELL, strict=True)
+        ]
+
+    def learn(self, logits: Image, alerts: Sequence[Box]) -> None:
+        """Takes in what the detector found on the frame with these logits."""
+        idle = logits > THRESHOLD
+        for box in alerts:
+            x1, y1, x2, y2 = (max(0, int(side // SCREEN_CELL)) for side in box)
+            idle[y1 : y2 + 1, x1 : x2 + 1] = False
+        self.empty_looks += idle
+        silenced = idle & (self.empty_looks >= EMPTY_LOOKS)
+        self.bar[silenced] = np.maximum(self.bar, logits + HEADROOM)[silenced]

@@ -1,0 +1,98 @@
+"""Reads the alerts in a stretch of pictures that share one screen layout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.geometry import iou, share_inside
+from inference.measurement import Rect, Scene, View
+from inference.overlay.finder import Finder, Found
+from inference.overlay.fixtures import Fixtures, Place
+from inference.overlay.gate import Gate
+from inference.overlay.layout import Layout, bounds, largest_patch, lit_mask
+from inference.overlay.views import view_of
+from inference.pixels import Image
+from inference.video.display import Display
+
+ON_PICTURE_SHARE = 0.15
+FIELD_OF_VIEW_IOU = 0.86
+# The layout has changed when this many samples in a row show the picture somewhere else.
+MOVED_SAMPLES = 2
+SETTLED_SAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Sighting:
+    frames: range
+    found: Found
+    place: Place
+
+
+class SceneReader:
+    def __init__(self, first_frame: int, display: Display, scale: int, size: tuple[int, ...]) -> None:
+        self.first_frame, self.display, self.scale = first_frame, display, scale
+        self.layout = Layout(size)
+        self.fixtures = Fixtures(tolerance=1.5)
+        self.gate: Gate | None = None
+        self.sightings: list[Sighting] = []
+        self.alerts: list[tuple[float, ...]] = []
+        """The boxes on the latest picture that are alerts, as far as is known yet."""
+        self.moving_frames = self.samples_elsewhere = 0
+
+    @property
+    def has_ended(self) -> bool:
+        return self.samples_elsewhere >= MOVED_SAMPLES
+
+    def view(self, thumbnail: Image, sample: bool) -> View:
+        """What the picture shows. A sample that shows tissue also teaches the layout."""
+        known = self.layout.picture
+        if known and not sample:
+            return view_of(thumbnail, known)
+        lit = lit_mask(thumbnail)
+        here = bounds(largest_patch(lit))
+        view = view_of(thumbnail, known or here)
+        if known and here and self.layout.samples >= SETTLED_SAMPLES and share_inside(here, known) < 0.85:
+            self.samples_elsewhere += view_of(thumbnail, here) == View.INSIDE
+        elif here and view == View.INSIDE:
+            self.samples_elsewhere = 0
+            self.layout.add(thumbnail[0], lit)
+        return view
+
+    def screen(self, finder: Finder, frames: range, moving: bool) -> bool:
+        """Runs the detector if the screen, or an alert on the picture before, calls for it."""
+        logits = finder.model.screen(finder.thumbnail)
+        self.gate = self.gate or Gate(logits.shape)
+        hints = [*self.gate.lit_cells(frames.start, logits), *self.alerts]
+        if hints:
+            self.take(finder.near(hints, self.picture), frames, moving)
+            self.gate.learn(logits, self.alerts)
+        return bool(hints)
+
+    def take(self, boxes: list[Found], frames: range, moving: bool) -> None:
+        sightings = [Sighting(frames, found, self.fixtures.place_of(found.box, frames, moving)) for found in boxes]
+        self.sightings += sightings
+        self.alerts = [each.found.box for each in sightings if self.is_on_picture(each) and not each.place.is_fixed]
+
+    @property
+    def picture(self) -> Rect:
+        rows, columns = self.layout.lit.shape
+        return self.layout.picture or (0, 0, columns, rows)
+
+    def is_on_picture(self, sighting: Sighting) -> bool:
+        """Not in the margin, and not the frame that some devices draw round the field of view."""
+        box = sighting.found.box
+        return share_inside(box, self.picture) >= ON_PICTURE_SHARE and iou(box, self.picture) < FIELD_OF_VIEW_IOU
+
+    def scene(self) -> Scene:
+        """Call once all of its pictures are read."""
+        display, seen = self.display, self.layout.finish()
+        outline = display.points((self.layout.outline() if seen else np.zeros((1, 2))) * self.scale).round().astype(int)
+        captions = display.boxes(np.array(self.layout.captions()) * self.scale).round().astype(int)
+        x1, y1, x2, y2 = *outline.min(0).tolist(), *outline.max(0).tolist()
+        return Scene(
+            self.first_frame,
+            *display.size,
+            (x1, y1, x2, y2),
+            tuple(map(tuple, outline.tolist())),
+            tuple(map(tuple, captions.tolist())),
+        )
