@@ -38,13 +38,11 @@ def find_procedures(paths: Sequence[Path]) -> list[Procedure]:
             dict.fromkeys(_recordings_in(path) if path.is_dir() else [path])
         )
     names = Counter(folder.resolve().name for folder in folders)
-    return [
-        procedure
-        for folder, files in folders.items()
-        for procedure in _procedures(
-            name if names[name := folder.resolve().name] == 1 else str(folder), folder, list(files)
-        )
-    ]
+    procedures: list[Procedure] = []
+    for folder, files in folders.items():
+        name = folder.resolve().name
+        procedures += _procedures(name if names[name] == 1 else str(folder), folder, list(files))
+    return procedures
 
 
 def _recordings_in(folder: Path) -> list[Path]:
