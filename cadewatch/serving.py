@@ -83,7 +83,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, ready: Callable[[str], None
         children = [Child("web server", web, environment, (listener.fileno(),))]
         try:
             for name, arguments in {
-                "worker": f"{worker} -n default@%h -Q default -c 1",
+                "worker": f"{worker} -n default@%h -Q default -c 2",
                 "intake worker": f"{worker} -n intake@%h -Q intake -c 2 --prefetch-multiplier 1",
                 "analysis worker": f"{worker} -n analyses@%h -Q analyses -c 1 --prefetch-multiplier 1",
                 "scheduler": f"{celery} beat",

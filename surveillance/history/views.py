@@ -31,7 +31,6 @@ class TrailFilters(Filters):
 
 
 def export_entries(entries: QuerySet[TrailEntry], suffix: str) -> FileResponse:
-    """Every hashed field, so that the chain can be recomputed from the table."""
     if entries.count() > MAX_ROWS:
         raise ValidationError(f"An export holds at most {MAX_ROWS:,} entries. Choose a shorter period.")
     header = [*HASHED_FIELDS, "hash"]

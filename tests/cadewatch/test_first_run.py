@@ -71,6 +71,14 @@ def test_the_checklist_leads_to_a_counted_procedure(tmp_path, page, screenshot, 
         eventually(counted)
         screenshot("first-4-measured")
 
+        page.get_by_role("link", name="2026-01-01 08:00 CET").press("Enter")
+        page.get_by_role("link", name="Correct", exact=True).press("Enter")
+        fill(page, {"From": "2026-04-01T08:00", "Reason": "It may have come later"})
+        submit(page, "Preview")
+        page.get_by_role("link", name="2026-03-25 09:00").wait_for()
+        screenshot("first-5-correction")
+        assert counted()
+
         start(page, "Invite a quality officer")
         fill(page, {"Full name": "Nguyễn Thị An", "Email": "an@example.org"})
         submit(page, "Invite")
@@ -83,7 +91,7 @@ def test_the_checklist_leads_to_a_counted_procedure(tmp_path, page, screenshot, 
         submit(page, "Save password")
         page.get_by_role("link", name="Procedures", exact=True).press("Enter")
         page.get_by_text("2026-03-25 09:00").wait_for()
-        screenshot("first-5-procedures")
+        screenshot("first-6-procedures")
 
     assert "Traceback" not in installation.log.read_text()
     assert "The audit trail is whole" in installation.run("audit", "verify").stdout

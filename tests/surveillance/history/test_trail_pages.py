@@ -13,7 +13,12 @@ def test_a_records_page_shows_its_history(registry, api_as, client_as):
     api = api_as(name="Ada Admin")
     rename(api, registry)
     page = client_as("reviewer").get(registry.room.get_absolute_url()).text
-    for text in ("Ada Admin", "<del>Room 1</del> → &lt;b&gt;Suite&lt;/b&gt;", "Reason: =Rebuilt"):
+    for text in (
+        "Ada Admin",
+        "<del>Room 1</del> → &lt;b&gt;Suite&lt;/b&gt;",
+        "Reason: =Rebuilt",
+        f"site #{registry.site.pk}</a>",
+    ):
         assert text in page
 
 
