@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from django.utils import timezone
-from rich.progress import Progress
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from audit import trail
 from audit.context import acting_as
@@ -32,22 +32,25 @@ ACTOR = "the demo"
 ROLES = (Role.ADMINISTRATOR, Role.OFFICER, Role.REVIEWER, Role.AUDITOR)
 
 
-def fill(home: Path, progress: Progress) -> None:
+def fill(home: Path) -> None:
     today, recorders = timezone.localdate(timezone=story.ZONE), home / "recorders"
     cases = story.cases(today)
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(2) as pool, _bar() as progress:
         drawn = pool.map(lambda case: case.draw(recorders), cases)
         list(progress.track(drawn, len(cases), description="Drawing synthetic recordings"))
     with acting_as(ACTOR):
         site = register(Site, name=story.SITE, time_zone=story.ZONE.key)
         upgrades = [_install(device, site, today, recorders) for device in story.DEVICES]
         import_worklist(io.BytesIO(to_csv(*story.worklist(cases))), Room.objects.all())
-        for source in progress.track(list(Source.objects.all()), description="Scanning the watched folders"):
-            scan_source(source)
-        measuring = progress.add_task("Finding the devices' boxes", total=None)
-        run_pending(lambda done, total: progress.update(measuring, completed=done, total=total))
-        for upgrade in progress.track(upgrades, description="Comparing versions and sealing"):
-            issue_report(upgrade)
+        with _bar() as progress:
+            for source in progress.track(list(Source.objects.all()), description="Scanning the watched folders"):
+                scan_source(source)
+        with _bar() as progress:
+            measuring = progress.add_task("Finding the devices' boxes", total=None)
+            run_pending(lambda done, total: progress.update(measuring, completed=done, total=total))
+        with _bar() as progress:
+            for upgrade in progress.track(upgrades, description="Comparing versions and sealing"):
+                issue_report(upgrade)
 
 
 def hand_over(home: Path) -> Report:
@@ -71,6 +74,11 @@ def new_passwords() -> dict[str, str]:
             user.set_password(passwords[email])
             trail.save(user)
     return passwords
+
+
+def _bar() -> Progress:
+    """One for each stage, because a log that is no terminal gets a bar's line only when it ends."""
+    return Progress("{task.description:32}", BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn())
 
 
 def _install(device: story.Device, site: Site, today: date, recorders: Path) -> Selection:

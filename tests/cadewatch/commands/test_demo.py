@@ -1,0 +1,79 @@
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from click.testing import CliRunner
+from pypdf import PdfReader
+
+from cadewatch.cli import program
+from cadewatch.demo import home as demo_home
+
+
+def cadewatch(*arguments, **environment):
+    command = [sys.executable, "-c", "from cadewatch.cli import main; main()", *arguments]
+    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_demo_from_recordings_to_a_verified_report_and_again(tmp_path):
+    home, real = tmp_path / "demo home", tmp_path / "real"
+    real.mkdir()
+    elsewhere = {
+        "CADEWATCH_HOME": str(real),
+        "DATABASE_URL": f"sqlite:///{real / 'real.sqlite3'}",
+        "CELERY_BROKER_URL": f"sqla+sqlite:///{real / 'broker.sqlite3'}",
+    }
+    output = cadewatch("demo", "--no-serve", "--home", home, **elsewhere)
+
+    assert "DemoScope 2.0 raises more false positives than DemoScope 1.4" in output
+    assert "is verified" in cadewatch("verify", home / "demo-report.pdf", "--trust", home / "demo-trust.pem")
+    pages = [page.extract_text() for page in PdfReader(home / "demo-report.pdf").pages]
+    assert all("SYNTHETIC DATA" in page for page in pages)
+    reasons = ("A lesion was found", "Not a colonoscopy", "Not known to be polyp-free", "Damaged recording")
+    assert all(reason in pages[1] for reason in reasons)
+    with closing(sqlite3.connect(home / "cadewatch.sqlite3")) as database:
+        verdicts = database.execute("SELECT verdict FROM reports_report ORDER BY id").fetchall()
+    assert [verdict == ("worse",) for verdict in verdicts] == [True, False]
+
+    again = cadewatch("demo", "--no-serve", "--home", home, **elsewhere)
+    passwords = re.findall(r"@demo\.invalid +(\w+)", output + again)
+    assert len(set(passwords)) == 8
+    cadewatch("audit", "verify", CADEWATCH_HOME=str(home))
+    assert list(real.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "folder"), [("cadewatch.sqlite3", ""), (demo_home.MARKER, ""), ("keys/secret.key", "files/demo")]
+)
+def test_a_folder_that_is_not_a_demos_is_refused_untouched(tmp_path, file, folder):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text("real")
+    before = list(tmp_path.rglob("*"))
+    result = CliRunner().invoke(program, ["demo", "--no-serve", "--home", str(tmp_path / folder)])
+    assert result.exit_code == 2
+    assert str(tmp_path) in result.stderr
+    assert (list(tmp_path.rglob("*")), (tmp_path / file).read_text()) == (before, "real")
+
+
+def test_only_an_interrupted_demo_is_cleared(tmp_path):
+    with demo_home.claim(tmp_path):
+        (tmp_path / "left").mkdir()
+        with pytest.raises(demo_home.DemoError, match="another demo is running"), demo_home.claim(tmp_path):
+            pass
+    with demo_home.claim(tmp_path):
+        assert not (tmp_path / "left").exists()
+        (tmp_path / "uploaded").touch()
+        demo_home.mark_filled(tmp_path)
+    with demo_home.claim(tmp_path):
+        assert (tmp_path / "uploaded").exists()
+
+
+def test_pages_say_when_a_home_is_a_demos(client, db, settings):
+    assert "Synthetic data" not in client.get("/", follow=True).text
+    settings.SYNTHETIC = True
+    assert "Synthetic data" in client.get("/", follow=True).text
