@@ -29,9 +29,17 @@ HASHED_FIELDS = (
 
 def entry_hash(values: Sequence[Any]) -> str:
     """SHA-256 of the JSON list of an entry's HASHED_FIELDS."""
-    at: datetime = values[0]
-    listed = [at.astimezone(UTC).isoformat(timespec="microseconds"), *values[1:]]
-    return hashlib.sha256(json.dumps(listed).encode()).hexdigest()
+    at, *rest = values
+    when = at.astimezone(UTC).isoformat(timespec="microseconds") if isinstance(at, datetime) else at
+    return hashlib.sha256(json.dumps([when, *rest], default=repr).encode()).hexdigest()
+
+
+def _values(text: str) -> dict[str, Any]:
+    """An entry that was tampered with must still be shown and checked."""
+    try:
+        return dict(json.loads(text or "{}"))
+    except (ValueError, TypeError):
+        return {"unreadable": text}
 
 
 class Entry(models.Model):
@@ -70,11 +78,11 @@ class Entry(models.Model):
 
     @property
     def values_before(self) -> dict[str, Any]:
-        return dict(json.loads(self.before or "{}"))
+        return _values(self.before)
 
     @property
     def values_after(self) -> dict[str, Any]:
-        return dict(json.loads(self.after or "{}"))
+        return _values(self.after)
 
     @property
     def differences(self) -> list[tuple[str, Any, Any]]:

@@ -6,9 +6,10 @@ Each check yields one sentence for each problem that it finds.
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
+from typing import Any
 
-from django.db.models import CharField, Exists, Max, Model, OuterRef
-from django.db.models.functions import Cast
+from django.core.exceptions import ValidationError
+from django.db.models import Max, Model, QuerySet
 
 from audit import checkpoints, trail, triggers
 from audit.models import HASHED_FIELDS, NO_HASH, Entry, entry_hash
@@ -54,10 +55,9 @@ def _check_chain() -> Iterator[str]:
         expected, previous = expected + 1, stored
 
 
-def _describe_break(values: list[object], stored: str, previous: str) -> str:
+def _describe_break(values: list[Any], stored: str, previous: str) -> str:
     _, sequence, links_to, *_ = values
     if entry_hash(values) == stored:
-        assert isinstance(sequence, int)
         return f"Entry {max(sequence - 1, 1)} was rewritten, or entry {sequence} was: their hashes no longer link."
     if links_to != previous:
         parent = Entry.objects.filter(hash=str(links_to)).first()
@@ -101,32 +101,40 @@ def _check_triggers() -> Iterator[str]:
 
 
 def _check_records(model: type[Model]) -> Iterator[str]:
-    kind = str(model._meta.verbose_name).capitalize()
-    changes = Entry.objects.filter(subject_type=model._meta.label_lower, is_change=True)
-    masked = getattr(model, "audit_mask", ())
+    changes = Entry.objects.filter(subject_type=model._meta.label_lower, is_change=True).order_by()
+    stored = {str(pk) for pk in model._base_manager.values_list("pk", flat=True).iterator()}
+    named = set(changes.values_list("subject_id", flat=True).iterator())
+    every_id = iter(sorted(stored | named, key=lambda text: (len(text), text)))
+    while ids := list(islice(every_id, BATCH)):
+        if any(_compare(model, changes, ids)):
+            # Look again with writers held off: a change between the two reads is no tampering.
+            with trail.transaction():
+                confirmed = list(_compare(model, changes, ids))
+            yield from confirmed
 
-    def compare(ids: list[object]) -> Iterator[str]:
-        rows = model._base_manager.filter(pk__in=ids).prefetch_related(*(f.name for f in model._meta.many_to_many))
-        last = {entry.subject_id: entry for entry in changes.filter(subject_id__in=map(str, ids)).order_by("sequence")}
-        for row in rows:
-            entry = last.get(str(row.pk))
-            if entry is None or not entry.after:
-                yield f"{kind} {row.pk} is in the database, but no entry created it."
-                continue
+
+def _compare(model: type[Model], changes: QuerySet[Entry], ids: list[str]) -> Iterator[str]:
+    kind, masked = str(model._meta.verbose_name).capitalize(), getattr(model, "audit_mask", ())
+    found = model._base_manager.filter(pk__in=[text for text in ids if _could_be_key(model, text)])
+    rows = {str(row.pk): row for row in found.prefetch_related(*(field.name for field in model._meta.many_to_many))}
+    last = {entry.subject_id: entry for entry in changes.filter(subject_id__in=ids).order_by("sequence")}
+    for key in ids:
+        row, entry = rows.get(key), last.get(key)
+        if entry is None or not entry.after:
+            if row:
+                yield f"{kind} {key} is in the database, but no entry created it."
+        elif row is None:
+            yield f"{kind} {key} of entry {entry.sequence} is gone, and no entry deleted it."
+        else:
             # Fields that a later release adds or drops are in only one of the two.
             now, then = snapshot(row), entry.values_after
             if differing := [name for name in now if name in then and name not in masked and now[name] != then[name]]:
-                yield f"{kind} {row.pk} no longer matches entry {entry.sequence}: {', '.join(differing)}."
+                yield f"{kind} {key} no longer matches entry {entry.sequence}: {', '.join(differing)}."
 
-    all_ids = iter(model._base_manager.order_by("pk").values_list("pk", flat=True))
-    while ids := list(islice(all_ids, BATCH)):
-        if any(compare(ids)):
-            # Look again with writers held off: a change between the two reads is no tampering.
-            with trail.transaction():
-                confirmed = list(compare(ids))
-            yield from confirmed
 
-    later = changes.filter(subject_id=OuterRef("subject_id"), sequence__gt=OuterRef("sequence"))
-    present = model._base_manager.values_list(Cast("pk", CharField()))
-    for entry in changes.exclude(after="").exclude(Exists(later)).exclude(subject_id__in=present):
-        yield f"{kind} {entry.subject_id} of entry {entry.sequence} is gone, and no entry deleted it."
+def _could_be_key(model: type[Model], text: str) -> bool:
+    try:
+        model._meta.pk.to_python(text)
+    except ValidationError:
+        return False
+    return True

@@ -15,6 +15,7 @@ from contextlib import closing, contextmanager, suppress
 from ipaddress import ip_address
 
 from django.conf import settings
+from kombu import Queue
 
 from cadewatch.celery import EMBEDDED_BROKER, app
 
@@ -167,4 +168,4 @@ def _prepare_broker() -> None:
             broker.execute("PRAGMA journal_mode=WAL")
         with app.connection_for_write() as connection:
             for queue in QUEUES:
-                connection.default_channel.queue_declare(queue)
+                Queue(queue).bind(connection).queue_declare()

@@ -105,7 +105,8 @@ def roll_back(request: HttpRequest) -> HttpResponse:
 def move(request: HttpRequest) -> HttpResponse:
     running = _asked_for(request) or list(columns.running(request).order_by("room__site__name", "room__name"))
     form = bind(forms.MoveForm, request, running=running, rooms=list(choosable(forms.ROOMS, request.user)))
-    return _change_page(request, "Move to another room", form, deployments.move)
+    intro = "To move a unit to another site, start from the unit's own page." if len(running) > 1 else ""
+    return _change_page(request, "Move to another room", form, deployments.move, intro=intro)
 
 
 @CHANGING

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
+from django.utils import timezone
 
 from audit import trail
 from audit.context import because
@@ -41,7 +42,6 @@ def deploy(
     deployment = Deployment(unit=unit, version=version, room=room, mode=mode)
     deployment.change_control_reference = change_control_reference
     deployment.started_at, deployment.ended_at = as_moment(room, started_at), ended_at and as_moment(room, ended_at)
-    refuse_retired(unit, version, room, room.site)
     with _changing(reason) as change:
         _write(change, deployment, "deployed")
     return change
@@ -51,7 +51,6 @@ def record_upgrade(
     units: Iterable[Unit], version: SoftwareVersion, at: datetime, *, mode: str = "", **notes: str
 ) -> DeploymentChange:
     """An empty `mode` keeps each unit's own. `notes` are `change_control_reference` and `reason`."""
-    refuse_retired(version)
     return _succeed(units, at, "upgraded", lambda now: {"version": version, "mode": mode or now.mode}, **notes)
 
 
@@ -62,7 +61,6 @@ def roll_back(units: Iterable[Unit], at: datetime, **notes: str) -> DeploymentCh
         before = now.unit.deployments.filter(started_at__lt=now.started_at).exclude(version=now.version).first()
         if before is None:
             raise ValidationError(f"{now.unit} has run no version before {now.version.name}.")
-        refuse_retired(before.version)
         return {"version": before.version, "mode": before.mode}
 
     return _succeed(units, at, "rolled back", earlier, **notes)
@@ -70,8 +68,6 @@ def roll_back(units: Iterable[Unit], at: datetime, **notes: str) -> DeploymentCh
 
 def move(rooms: dict[Unit, Room], at: datetime, **notes: str) -> DeploymentChange:
     """Move each unit to its new room. They all leave before any arrives, so two can swap."""
-    for room in rooms.values():
-        refuse_retired(room, room.site)
     return _succeed(rooms, at, "moved", lambda now: {"room": rooms[now.unit]}, **notes)
 
 
@@ -212,6 +208,9 @@ def _check(deployment: Deployment) -> None:
     if deployment.ended_at and deployment.ended_at <= deployment.started_at:
         raise ValidationError(f"{deployment} would have to end before it starts.")
     deployment.clean_fields()
+    if (deployment.ended_at or FOR_EVER) > timezone.now():
+        unit, room = deployment.unit, deployment.room
+        refuse_retired(unit, unit.product, unit.product.vendor, deployment.version, room, room.site)
     if deployment.version.product_id != deployment.unit.product_id:
         raise ValidationError(f"{deployment.version} is not a version for {deployment.unit}.")
     rivals = Deployment.objects.filter(Q(unit=deployment.unit) | Q(room=deployment.room)).exclude(pk=deployment.pk)

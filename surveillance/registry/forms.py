@@ -129,7 +129,9 @@ class MoveForm(NotesForm):
         self.units = {f"room_{deployment.unit_id}": deployment.unit for deployment in running}
         self.rooms = {str(room.pk): room for room in rooms}
         for name, deployment in zip(self.units, running, strict=True):
-            others = [(pk, str(room)) for pk, room in self.rooms.items() if room != deployment.room]
+            # Every room for every unit of a network would be too long a page.
+            near = rooms if len(running) == 1 else [room for room in rooms if room.site_id == deployment.room.site_id]
+            others = [(str(room.pk), str(room)) for room in near if room != deployment.room]
             choices = [("", f"Stays in {deployment.room}"), *others]
             self.fields[name] = forms.ChoiceField(label=str(deployment.unit), choices=choices, required=False)
         self.order_fields([*self.units, "at"])

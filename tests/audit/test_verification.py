@@ -49,6 +49,13 @@ def test_names_the_first_changed_entry(edit):
     assert problems() == ["Entry 3 was changed."]
 
 
+@pytest.mark.parametrize("column", ["after", "before", "subject_id", "subject_type", "previous_hash", "at"])
+def test_nonsense_in_an_entry_is_named_like_any_change(column):
+    nonsense = "'0001-01-01'" if column == "at" and connection.vendor == "postgresql" else "'x'"
+    tamper(f'UPDATE audit_entry SET "{column}" = {nonsense} WHERE sequence = 3')
+    assert problems()[0] == "Entry 3 was changed."
+
+
 @pytest.mark.parametrize("sequence", [1, 4])
 def test_names_a_removed_entry(sequence):
     tamper(f"DELETE FROM audit_entry WHERE sequence = {sequence}")

@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
 from audit import trail
+from audit.models import Entry
 from surveillance.registry.deployments import correct, deploy, move, record_upgrade, roll_back
 from surveillance.registry.models import Deployment, Product, SoftwareVersion, Unit
 from surveillance.registry.records import register
@@ -66,11 +67,9 @@ def test_a_roll_back_gives_a_b_a_on_the_timeline(registry, upgraded, client_as):
     assert bars[-1].deployment.room == registry.other_room
 
 
-def test_two_units_swap_rooms(registry, second, client_as):
-    rooms = {f"room_{registry.unit.pk}": registry.other_room.pk, f"room_{second.pk}": registry.room.pk}
-    api = client_as()
-    moves = [{"unit": int(name[5:]), "room": room} for name, room in rooms.items()]
-    api.post("/api/v1/deployments/move/", {"moves": moves, "at": "2026-02-01T00:00Z"}, "application/json")
+def test_two_units_swap_rooms(registry, second, api_as):
+    moves = [{"unit": registry.unit.pk, "room": registry.other_room.pk}, {"unit": second.pk, "room": registry.room.pk}]
+    api_as().post("/api/v1/deployments/move/", {"moves": moves, "at": "2026-02-01T00:00Z"})
     assert story(second)[-1] == ("1.0", "Room 1", day(2), None)
     assert story(registry.unit)[-1] == ("1.0", "Room 9", day(2), None)
 
@@ -162,10 +161,10 @@ def test_the_page_saves_only_the_correction_that_it_previewed(registry, upgraded
     values["confirm"] = preview.context["fingerprint"]
     assert "This is a preview" in client.post(url, values | {"started_at": "2026-02-02T01:00"}).text
     assert story(registry.unit)[1][2] == day(3)
-    assert not trail.Entry.objects.filter(action="flagged").exists()
+    assert not Entry.objects.filter(action="flagged").exists()
     client.post(url, values)
     assert story(registry.unit)[1][2] == day(2)
-    assert trail.Entry.objects.get(action="flagged").reason == values["reason"]
+    assert Entry.objects.get(action="flagged").reason == values["reason"]
 
 
 def test_the_api_previews_a_correction_until_it_is_confirmed(registry, upgraded, api_as, a_flagged_report):

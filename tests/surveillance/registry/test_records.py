@@ -20,6 +20,7 @@ def test_a_record_in_use_is_retired_and_not_deleted(registry, client_as, api_as)
     assert trail.history(registry.unit).values_list("action", "reason").first() == ("retired", "Sold")
     with pytest.raises(ValidationError, match="is retired"):
         deploy(Unit.objects.get(), registry.version, registry.room, datetime(2026, 3, 1))
+    deploy(Unit.objects.get(), registry.version, registry.room, datetime(2025, 3, 1), datetime(2025, 4, 1))
     client.post(url, {"do": "Reinstate"})
     assert not Unit.objects.get().retired
 
