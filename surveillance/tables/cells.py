@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum, auto
 
-from surveillance.tables.dates import read_clock_duration, read_moment, read_time
+from surveillance.tables.dates import is_time_alone, read_clock_duration, read_moment, read_time
 from surveillance.tables.errors import CellError
 from surveillance.tables.numbers import as_count, read_number
 from surveillance.tables.sheets import Raw
@@ -21,10 +21,11 @@ class Kind(Enum):
     TIME = auto()
     DATETIME = auto()
     DATE_OR_DATETIME = auto()
+    TIME_OR_DATETIME = auto()
 
 
 NUMERIC = (Kind.COUNT, Kind.NUMBER, Kind.DURATION)
-DATED = (Kind.DATE, Kind.DATETIME, Kind.DATE_OR_DATETIME)
+DATED = (Kind.DATE, Kind.DATETIME, Kind.DATE_OR_DATETIME, Kind.TIME_OR_DATETIME)
 
 _NOT_KNOWN = {"na", "n/a", "#n/a", "nan", "null", "unknown", "?", "-", "–", "—"}
 _ANSWERS = {
@@ -63,10 +64,10 @@ def read_cell(raw: Raw, kind: Kind, spelling: Spelling) -> object:
         return None
     if kind in NUMERIC:
         return _quantity(raw, text, kind, spelling)
+    if kind is Kind.TIME or (kind is Kind.TIME_OR_DATETIME and is_time_alone(text)):
+        return _time_of_day(raw, text)
     if kind in DATED:
         return _moment(raw if isinstance(raw, date) else read_moment(text, spelling.date_orders), kind)
-    if kind is Kind.TIME:
-        return _time_of_day(raw, text)
     if text.casefold() not in _ANSWERS:
         raise CellError("is neither yes nor no")
     return _ANSWERS[text.casefold()]
@@ -91,7 +92,7 @@ def _quantity(raw: Raw, text: str, kind: Kind, spelling: Spelling) -> float:
 def _moment(moment: date, kind: Kind) -> date:
     if isinstance(moment, datetime):
         return moment.date() if kind is Kind.DATE else moment
-    if kind is Kind.DATETIME:
+    if kind in (Kind.DATETIME, Kind.TIME_OR_DATETIME):
         raise CellError("has no time of day: write it as 2026-04-25 14:30")
     return moment if kind is Kind.DATE else datetime.combine(moment, time())
 

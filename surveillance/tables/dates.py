@@ -16,6 +16,12 @@ _SETTLED = re.compile(
     r"(?<!\d)(19|2\d)\d\d([/. -]+\d\d?[/. -]+\d|\d{4})|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec", re.I
 )
 _CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\dT\d\d|^\d{8} ?\d{4}", re.IGNORECASE)
+# Not 0.35, which is a spreadsheet's fraction of a day.
+_TIME_ALONE = re.compile(
+    r"(\d\d?:\d\d(:\d\d([.,]\d+)?)?|(?!0\.)\d\d?[.h]\d\d|\d{4}|\d\d?(?= ?[ap]))"
+    r"( ?[ap]\.?m\.?)?( ?(Z|UTC|[+-]\d\d:?\d\d))?",
+    re.IGNORECASE,
+)
 _SPREADSHEET_DAYS = re.compile(r"[2-7]\d{4}([.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime.combine(date(1899, 12, 30), time())
 # Parsed against both, a date that lacks its day, month or year comes out as two different dates.
@@ -46,11 +52,14 @@ def read_moment(text: str, orders: set[str]) -> date:
     return moment if _CLOCK.search(text) or moment.time() != time() else moment.date()
 
 
+def is_time_alone(text: str) -> bool:
+    return bool(_TIME_ALONE.fullmatch(text))
+
+
 def read_time(text: str) -> time:
-    text = re.sub(r"^(\d\d?)[.h](\d\d)\b", r"\1:\2", text)
-    text = re.sub(r"^(\d\d)(\d\d)$", r"\1:\2", text)
-    if not re.match(r"\d\d?(:\d\d| ?[ap]\.?m)", text, re.IGNORECASE):
+    if not is_time_alone(text):
         raise CellError("is not a time of day: write it as 14:30")
+    text = re.sub(r"^(\d\d?)[.h]?(\d\d)(?!\d)", r"\1:\2", text, flags=re.IGNORECASE)
     try:
         return _parse(text, _DEFAULTS[0]).timetz()
     except (ValueError, OverflowError) as error:

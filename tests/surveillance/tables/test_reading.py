@@ -168,6 +168,9 @@ def test_day_and_month_are_settled_by_other_cells_or_by_the_user():
         (Kind.DATETIME, "2026-04-25", "has no time of day"),
         (Kind.DATETIME, "2026-04-25 14:30 IST", "names the zone IST"),
         (Kind.TIME, "25:00", "is not a time of day"),
+        (Kind.TIME, "03.04.2026 14:30", "is not a time of day"),
+        (Kind.TIME, "0.35", "is not a time of day"),
+        (Kind.TIME_OR_DATETIME, "03.04.26", "has no time of day"),
         (Kind.YES_NO, "perhaps", "is neither yes nor no"),
         (Kind.COUNT, "8%", "is a percentage"),
         (Kind.COUNT, "1e99", "larger than the limit"),
@@ -182,6 +185,11 @@ def test_a_cell_that_is_wrong_or_ambiguous_is_refused(kind, text, cause):
 def test_answers_times_and_durations():
     assert cells(Kind.YES_NO, "Yes", "N", "TRUE", "0", "unknown", "") == [True, False, True, False, None, None]
     assert cells(Kind.TIME, "14:30", "2:30 pm", "14.30", "14h30", "1430") == [time(14, 30)] * 5
+    assert cells(Kind.TIME_OR_DATETIME, "9:05:00", "2 pm", "03.04.2026 14:30") == [
+        time(9, 5),
+        time(14),
+        datetime.fromisoformat("2026-04-03 14:30"),
+    ]
     assert cells(Kind.DURATION, "390", "6:30", "0:06:30", "389,5") == [390, 390, 390, 389.5]
 
 
