@@ -33,7 +33,7 @@ def seal_pdf(pdf: bytes, snapshot: bytes, seal: Seal) -> bytes:
     signer = signers.SimpleSigner(
         signing_cert=x509.Certificate.load(seal.certificate.public_bytes(Encoding.DER)),
         signing_key=keys.PrivateKeyInfo.load(seal.key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())),
-        cert_registry=SimpleCertificateStore.from_certs([]),
+        cert_registry=SimpleCertificateStore(),  # type: ignore[no-untyped-call]
     )
     settings = signers.PdfSignatureMetadata(
         field_name="Seal",
