@@ -29,7 +29,7 @@ def as_text(name: str, result: Result) -> str:
         "Graphics": f"on screen for {graphics_s:.1f} s" if graphics_s else "none seen; the device's on-time is unknown",
         "Screen": "not relied on: every picture went through the detector"
         if screening.full_pass
-        else f"picked {screening.picked:,} pictures; {screening.missed} of {screening.sampled} sampled others had a box",
+        else f"picked {screening.picked:,}; missed a box on {screening.missed} of {screening.sampled} others sampled",
     }
     lines = [*rows.items(), *(("Warning", warning) for warning in result.warnings)]
     return "\n".join([name, *(f"  {label:<9} {text}" for label, text in lines)])

@@ -11,7 +11,7 @@ from inference.pixels import BLACK_YUV, Image, is_warm
 
 LEAST_PICTURE_SHARE = 0.04
 MARGIN_TOLERANCE = 6
-CHANGE = 4
+CHANGE = 2
 LEAST_MOVING_SAMPLES = 4
 CAPTION_EDGE = 45
 
@@ -50,7 +50,7 @@ class Layout:
         """The picture's edge, drawn a little inside it."""
         patch = self._patch()
         if self.moving_samples >= LEAST_MOVING_SAMPLES:
-            moving = largest_patch(self.changed > 0.25 * self.moving_samples)
+            moving = largest_patch(self.changed > 0.1 * self.moving_samples)
             patch = moving if moving.any() else patch
         solid = cv2.fillConvexPoly(np.zeros_like(patch), cv2.convexHull(cv2.findNonZero(patch)), 1)
         return cv2.convexHull(cv2.findNonZero(cv2.erode(solid, np.ones((3, 3), np.uint8))))[:, 0]
@@ -60,7 +60,7 @@ class Layout:
         if self.moving_samples < LEAST_MOVING_SAMPLES:
             return []
         rows, columns = self.lit.shape
-        still = _opened((self.changed < 0.08 * self.moving_samples) & (self.lit > 0.9 * self.samples))
+        still = _opened((self.changed < 0.05 * self.moving_samples) & (self.lit > 0.9 * self.samples))
         text = cv2.dilate((self.edges > 0.5 * self.moving_samples).view(np.uint8), np.ones((5, 15), np.uint8))
         boxes = [box for mask in (still, text) for box in cv2.connectedComponentsWithStats(mask)[2][1:].tolist()]
         # A bright rim can run right round the picture; it is no caption.

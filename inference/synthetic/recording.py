@@ -1,6 +1,6 @@
 """Whole drawn recordings, with the truth about their alerts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from numpy.random import Generator
 from inference.measurement import FPS, Rect
 from inference.pixels import Image
 from inference.synthetic.markers import MarkerStyle, draw_marker, draw_text
-from inference.synthetic.tissue import WHITE_LIGHT, Palette, draw_tissue
+from inference.synthetic.tissue import draw_tissue
 from inference.video.encoding import write_video
 
 Truth = dict[int, list[Rect]]
+TissueSource = Callable[[Generator, int], Image]
 CAPTION = ("SYNTHETIC", "INVENTED", "PATIENT", "0000")
 VIEW_FRAMES = 45
 MEAN_ALERT_FRAMES = 4
@@ -24,9 +25,9 @@ MEAN_ALERT_FRAMES = 4
 class Monitor:
     """A screen with a moving octagonal picture on the right and invented patient data on the left."""
 
-    def __init__(self, size: tuple[int, int], seed: int, palette: Palette = WHITE_LIGHT, *, dyed: bool = False) -> None:
+    def __init__(self, size: tuple[int, int], seed: int, tissue: TissueSource = draw_tissue) -> None:
         width, height = size
-        self.rng, self.palette, self.dyed = np.random.default_rng(seed), palette, dyed
+        self.rng, self.tissue = np.random.default_rng(seed), tissue
         self.unit = height / 360
         gap = round(6 * self.unit)
         self.picture = (max(width // 4, width - gap - height * 6 // 5), gap, width - gap, height - gap)
@@ -43,7 +44,7 @@ class Monitor:
         """RGB frames without end."""
         x1, y1, x2, y2 = self.picture
         while True:
-            tissue = draw_tissue(self.rng, 400, self.palette, self.dyed)
+            tissue = self.tissue(self.rng, 400)
             angle, turn = self.rng.uniform(0, 360), self.rng.choice([-0.5, 0.5])
             drift = self.rng.normal(0, self.unit, 2)
             for step in range(VIEW_FRAMES):

@@ -26,8 +26,12 @@ VIDEO_SUFFIXES = frozenset(
 STILL_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 STILL_FORMATS = ("bmp_pipe", "jpeg_pipe", "png_pipe", "tiff_pipe", "webp_pipe")
 VIDEO_FORMATS = ("asf", "avi", "h264", "hevc", "matroska", "mov", "mpeg", "mpegts", "mpegvideo", "mxf")
+AUDIO_FORMATS = ("aac", "flac", "mp3", "ogg", "wav")  # opened only to say what is wrong
 # Only formats that hold their own pictures, and no protocol, so nothing that a file names is ever opened.
-SELF_CONTAINED = {"format_whitelist": ",".join(VIDEO_FORMATS + STILL_FORMATS), "protocol_whitelist": "none"}
+SELF_CONTAINED = {
+    "format_whitelist": ",".join(VIDEO_FORMATS + STILL_FORMATS + AUDIO_FORMATS),
+    "protocol_whitelist": "none",
+}
 PLAYLIST = re.compile(rb"(\xef\xbb\xbf)?\s*(#EXTM3U|ffconcat|file |\[playlist|\[Reference|v=0|<(\?xml|MPD|asx))", re.I)
 
 

@@ -3,14 +3,18 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import av
 
 from inference.errors import InputError
 from inference.video.container import MAX_PIXELS, Video
 
-# Bytes that a Matroska reader may pass between two packets before it must have skipped damage.
-MATROSKA_SLACK = 16384
+Packet: TypeAlias = "av.Packet[Any]"
+# Matroska and ASF readers skip damage in silence. So long a way between two packets shows that they did.
+SKIPPED_BYTES = 16384
+# After a seek the parser needs some pictures to pair timestamps with them as it did the first time.
+RUN_UP_BYTES = 1 << 18
 # Enough frames in flight that no core waits; more only costs memory.
 MOST_THREADS = 8
 
@@ -64,22 +68,43 @@ def _options(video: Video) -> dict[str, str]:
     return options
 
 
-def _packets(video: Video, start: KeyPlace | None) -> Iterator["av.Packet[av.VideoStream]"]:
+def _packets(video: Video, start: KeyPlace | None) -> Iterator[Packet]:
     """From the first key frame: a capture may begin in the middle of a group of pictures."""
     if start and (video.is_joinable or video.is_untimed):
-        video.container.seek(start.byte, unsupported_byte_offset=True)
+        video.container.seek(max(0, start.byte - RUN_UP_BYTES), unsupported_byte_offset=True)
     elif start:
         video.container.seek(start.pts, stream=video.stream)
-    matroska = "matroska" in video.container.format.name
-    count, read_to = 0, 0
+    skips_damage = video.container.format.name.startswith(("matroska", "asf"))
+    key = last = None
+    count = read_to = 0
     for packet in video.container.demux():
-        if packet.size and packet.pos is not None:
-            if matroska and count and packet.pos > read_to + MATROSKA_SLACK:
+        if not packet.size:
+            continue
+        if skips_damage and packet.pos is not None:
+            if key and packet.pos > read_to + SKIPPED_BYTES:
                 raise _damaged(video, count)
-            read_to = max(read_to, packet.pos) + packet.size if packet.pos < read_to else packet.pos + packet.size
-        if packet.stream is video.stream and (count or (packet.is_keyframe and (not start or packet.pts == start.pts))):
-            count += 1
-            yield packet  # type: ignore[misc]
+            read_to = packet.pos + packet.size
+        if packet.stream_index == video.stream.index:
+            key = packet if packet.is_keyframe and (key or not start or packet.pts == start.pts) else key
+            if key:
+                count, last = count + 1, packet
+                yield packet
+    if key and last and video.is_joinable and video.stream.codec_context.name == "hevc" and _runs_out(key, last):
+        raise _damaged(video, count)
+    yield av.Packet()  # makes the decoder give up the pictures that it holds
+
+
+def _runs_out(key: Packet, last: Packet) -> bool:
+    """The HEVC decoder reads past the end of a cut picture in silence. Then, and only then, what follows changes it."""
+    endings = []
+    for tail in (b"", b"\x5a" * 4096):
+        decoder = av.CodecContext.create("hevc", "r")
+        decoder.thread_count, decoder.options = 1, {"flags": "+output_corrupt"}
+        packets = [av.Packet(bytes(key))] * (key is not last) + [av.Packet(bytes(last) + tail), None]
+        endings.append(
+            [frame.to_ndarray(format="gray").tobytes() for each in packets for frame in decoder.decode(each)]
+        )
+    return endings[0] != endings[1]
 
 
 def _damaged(video: Video, pictures: int) -> InputError:
