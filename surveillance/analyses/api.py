@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponse
 from django_filters import NumberFilter
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -86,7 +87,8 @@ class Procedures(ReadEndpoint[Procedure]):
     def events(self, request: Request, pk: str) -> Response:
         """Its events, in time order. Frames are on its video's 30 fps timeline."""
         procedure = self.get_object()
-        page = self.paginate_queryset(excerpts.events_of(procedure, excerpts.current_analysis(procedure)))  # type: ignore[arg-type]
+        events: QuerySet[Any] = excerpts.events_of(procedure, excerpts.current_analysis(procedure))
+        page: Any = self.paginate_queryset(events)
         return self.get_paginated_response(serializers.EventSerializer(page, many=True).data)
 
     @excerpt("picture", "image/jpeg")
@@ -98,6 +100,12 @@ class Procedures(ReadEndpoint[Procedure]):
     def clip(self, request: Request, pk: str, event_id: str) -> HttpResponse:
         """Cropped to the endoscopic picture. The viewing is written in the audit trail."""
         return excerpts.clip(request, self.get_object(), int(event_id))
+
+    @extend_schema(parameters=[OpenApiParameter("at", float)], responses={(200, "image/jpeg"): bytes})
+    @action(detail=True)
+    def still(self, request: Request, pk: str) -> HttpResponse:
+        """The cropped picture `at` so many seconds into it. The viewing is written in the audit trail."""
+        return excerpts.still(self.get_object(), request.query_params.get("at", "0"))
 
     @table_download
     def export(self, request: Request, suffix: str) -> FileResponse:

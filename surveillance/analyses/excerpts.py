@@ -33,20 +33,25 @@ def events_of(procedure: Procedure, analysis: Analysis | None) -> QuerySet[Event
 def picture(procedure: Procedure, event_id: int) -> HttpResponse:
     from inference.excerpts import event_picture
 
-    return HttpResponse(_cut(procedure, event_picture, "viewed picture", event_id), "image/jpeg")
+    return HttpResponse(_cut(procedure, event_picture, "viewed picture", _event(procedure, event_id)), "image/jpeg")
 
 
-def still(procedure: Procedure, at_s: float) -> HttpResponse:
+def still(procedure: Procedure, seconds: str) -> HttpResponse:
     """The picture at a time, for finding the start of the withdrawal or the change of patient."""
     from inference.excerpts import event_picture
 
-    return HttpResponse(_cut(procedure, event_picture, "viewed picture", at_s=at_s), "image/jpeg")
+    analysis = _viewable(procedure)
+    if not re.fullmatch(r"\d+(\.\d+)?", seconds) or float(seconds) > procedure.duration_s:
+        raise Http404
+    frame = min(int((procedure.start_s + float(seconds)) * FPS), analysis.frames - 1)
+    moment = events.Event(frame, frame, frame, (0, 0, 0, 0))
+    return HttpResponse(_cut(procedure, event_picture, "viewed picture", (analysis, moment)), "image/jpeg")
 
 
 def clip(request: HttpRequest, procedure: Procedure, event_id: int) -> HttpResponse:
     from inference.excerpts import event_clip
 
-    content = _cut(procedure, event_clip, "viewed clip", event_id)
+    content = _cut(procedure, event_clip, "viewed clip", _event(procedure, event_id))
     # Safari plays only from a server that answers ranges.
     asked = re.fullmatch(r"bytes=(\d{1,12})-(\d{0,12})", request.headers.get("Range", ""))
     first, last = (int(asked[1]), min(int(asked[2] or len(content)), len(content) - 1)) if asked else (1, 0)
@@ -56,22 +61,23 @@ def clip(request: HttpRequest, procedure: Procedure, event_id: int) -> HttpRespo
     return HttpResponse(content[first : last + 1], "video/mp4", status=206, headers=headers)
 
 
-def _cut(
-    procedure: Procedure, cut: Callable[..., bytes], action: str, event_id: int = 0, at_s: float | None = None
-) -> bytes:
-    analysis, video = current_analysis(procedure), procedure.video
-    if analysis is None or video is None or video.erased_at:
+def _viewable(procedure: Procedure) -> Analysis:
+    analysis = current_analysis(procedure)
+    if analysis is None or analysis.video.erased_at:
         raise Http404
-    if at_s is None:
-        found = get_object_or_404(events_of(procedure, analysis), pk=event_id)
-        event = events.Event(found.first_frame, found.last_frame, found.key_frame, tuple(found.key_box))
-    elif 0 <= at_s <= procedure.duration_s:
-        frame = min(int((procedure.start_s + at_s) * FPS), analysis.frames - 1)
-        event = events.Event(frame, frame, frame, (0, 0, 0, 0))
-    else:
-        raise Http404
+    return analysis
+
+
+def _event(procedure: Procedure, event_id: int) -> tuple[Analysis, events.Event]:
+    analysis = _viewable(procedure)
+    found = get_object_or_404(events_of(procedure, analysis), pk=event_id)
+    return analysis, events.Event(found.first_frame, found.last_frame, found.key_frame, tuple(found.key_box))
+
+
+def _cut(procedure: Procedure, cut: Callable[..., bytes], action: str, shown: tuple[Analysis, events.Event]) -> bytes:
+    analysis, event = shown
     try:
-        with store.local_paths(video.parts()) as paths:
+        with store.local_paths(analysis.video.parts()) as paths:
             content = cut(paths, measurement_of(analysis), event)
     except (InputError, OSError):
         raise Http404 from None

@@ -87,7 +87,7 @@ class FixForm(ReasonForm):
         given = {name: value for name, value in self.cleaned_data.items() if value or type(value) is int}
         for name, options in (("finding", FINDINGS), ("decision", DECISIONS)):
             if name in given:
-                chosen = options[given.pop(name)][1]
+                chosen = options[str(given.pop(name))][1]
                 given |= chosen
         return given
 

@@ -27,7 +27,6 @@ COLUMNS = [
     rows.ROOM,
     rows.STARTED,
     rows.DATE,
-    rows.TIME,
     Column("frames", Kind.COUNT, aliases=("measured frames",)),
     Column("flagged_frames", Kind.COUNT),
     Column("seconds", Kind.DURATION, required=False),
@@ -37,6 +36,7 @@ COLUMNS = [
     rows.ENDOSCOPIST,
     rows.BOWEL_PREP,
 ]
+MOST_ROWS = 2000
 LARGEST_COUNT = 10**8
 LONGEST_S = 24 * 3600
 
@@ -61,7 +61,7 @@ def import_counts(
 ) -> list[Filed]:
     """A row is known by its room and time, so importing a table again corrects it and adds nothing."""
     table, known = read_table(file, COLUMNS, date_order=date_order), rows.Rooms(rooms)
-    counted = rows.each_or_none(table, lambda row: _read(row, known.of(row)), lambda one: [_key(one)])
+    counted = rows.each_or_none(table, lambda row: _read(row, known.of(row)), lambda one: [_key(one)], MOST_ROWS)
     key = hashlib.sha256(f"imported {folded(instrument_name)}".encode()).hexdigest()
     with trail.transaction():
         instrument = instrument_of(key, name=instrument_name, imported=True)

@@ -32,7 +32,11 @@ def waiting(procedures: QuerySet[Procedure]) -> QuerySet[Procedure]:
 
 def piles(procedures: QuerySet[Procedure]) -> list[Pile]:
     counts = dict(waiting(procedures).order_by().values_list("exclusion").annotate(Count("pk")))
-    return [Pile(why.value, str(why.label), remedy, counts[why]) for why, remedy in REMEDIES.items() if why in counts]
+    return [
+        Pile(str(why), str(Exclusion(why).label), remedy, counts[why])
+        for why, remedy in REMEDIES.items()
+        if why in counts
+    ]
 
 
 def fix(

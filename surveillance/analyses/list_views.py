@@ -20,6 +20,7 @@ from surveillance.pages.forms import bind, form_page
 from surveillance.pages.imports import Imported, import_page
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, list_page
+from surveillance.pages.values import show
 from surveillance.registry.models import Room
 
 NEWEST_FIRST = (F("started_at").desc(nulls_first=True), "-id")
@@ -52,11 +53,12 @@ def export(request: HttpRequest, suffix: str) -> FileResponse:
 def inbox_page(request: HttpRequest) -> HttpResponse:
     may_fix = may_open(request.user, reverse("analyses:fix"))
     box = '<input type="checkbox" name="id" value="{}" form="fix" aria-label="Select {}">'
+    why = '{}<small class="cause muted">{}</small>'
     columns = [
         *([Column("Select", lambda one: format_html(box, one.pk, one))] if may_fix else []),
         *listing.PLACE,
         Column("Came from", lambda one: (one.video.source or "An upload") if one.video else "A table"),
-        Column("Why it waits", lambda one: [listing.standing_of(one), *filter(None, [listing.cause_of(one)])]),
+        Column("Why it waits", lambda one: format_html(why, show(listing.standing_of(one)), listing.cause_of(one))),
     ]
     return list_page(
         request,
@@ -118,8 +120,8 @@ def import_counts(request: HttpRequest) -> HttpResponse:
         run,
         then=reverse("analyses:procedures"),
         form_class=CountsForm,
-        intro="Counts measured elsewhere, a row for each procedure. Each row also needs its start (started, or date "
-        "and time), which gives its software version. Importing a row again corrects it.",
+        intro="Counts measured elsewhere, a row for each procedure. Each row also needs its start (started, with or "
+        "without date), which gives its software version. Importing a row again corrects it.",
     )
 
 

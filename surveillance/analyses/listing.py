@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from django.db.models import Prefetch, QuerySet
 from django.http import FileResponse
 
-from surveillance.analyses.models import EVENT_COLUMNS, Span, Tally
+from surveillance.analyses.models import EVENT_COLUMNS, JobState, Span, Tally
 from surveillance.analyses.timeline import clock
-from surveillance.intake.models import Exclusion, Procedure
+from surveillance.intake.models import Procedure
 from surveillance.intake.standing import REMEDIES
 from surveillance.pages.exports import export_table
 from surveillance.pages.lists import Column, itself
@@ -38,9 +38,11 @@ def cause_of(procedure: Procedure) -> str:
     """What went wrong with its file or its analysis, as a sentence."""
     video = procedure.video
     job = getattr(video, "job", None)
-    if procedure.exclusion == Exclusion.DAMAGED and video:
-        return f"The file {video.damage or (job and job.cause)}."
-    return f"Attempt {job.attempts} ended because {job.cause}." if job and job.cause else ""
+    if video and video.damage:
+        return f"The file {video.damage}."
+    if job is None or not job.cause:
+        return ""
+    return f"The file {job.cause}." if job.state == JobState.DAMAGED else f"Attempt {job.attempts} ended: {job.cause}."
 
 
 def percent(tally: Tally | None) -> str:

@@ -1,11 +1,12 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
+from audit import trail
 from surveillance.access.rules import MANAGERS, STAFF, Role, Rule, only
 from surveillance.access.scopes import get_visible
 from surveillance.analyses import excerpts, listing
@@ -17,10 +18,10 @@ from surveillance.intake import corrections, retention
 from surveillance.intake.forms import ReasonForm
 from surveillance.intake.models import Hold, PolypFree, Procedure
 from surveillance.intake.standing import REMEDIES
-from surveillance.pages.details import detail_page
+from surveillance.pages.details import HISTORY_PAGE_SIZE, detail_page
 from surveillance.pages.forms import bind, form_page
 from surveillance.pages.layout import Link
-from surveillance.pages.values import Badge
+from surveillance.pages.values import Badge, moment
 
 MARKERS = MANAGERS | {Role.REVIEWER}
 EVENTS_A_PAGE = 12
@@ -31,33 +32,27 @@ def procedure_page(request: HttpRequest, pk: int) -> HttpResponse:
     procedure = get_visible(listing.listed(), request.user, pk=pk)
     video, analysis = procedure.video, excerpts.current_analysis(procedure)
     timeline = _timeline(procedure, analysis)
-    events = sorted(timeline.events, key=lambda event: -event[1].length_s) if timeline else []
-    in_time = timeline.events if timeline else []
-    longest_first = request.GET.get("order") == "longest"
-    actions = [Link("Correct", f"{reverse('analyses:fix')}?id={pk}&own")]
-    if video and procedure.duration_s:
-        actions += [_link("Mark the withdrawal", "withdrawal", pk), _link("Split", "split", pk)]
-    if video and not video.erased_at:
-        actions += [_link("Hold", "hold", pk), _link("Patient opt-out", "opt-out", pk)]
     tallies, holds = list(procedure.tallies.all()), list(procedure.holds.all())
+    entries = trail.history(procedure, *tallies, *holds, *([video, *video.recordings.all()] if video else []))
+    history = Paginator(entries.filter(is_change="viewings" not in request.GET), HISTORY_PAGE_SIZE)
+    where = [moment(procedure.started_at, procedure.room.site.zone), procedure.room]
     return detail_page(
         request,
         procedure,
         _facts(procedure),
-        actions=actions,
-        history_of=[*tallies, *holds, *([video, *video.recordings.all()] if video else [])],
+        actions=_actions(procedure),
         template="analyses/procedure.html",
+        kind="",
+        intro=" · ".join(str(part) for part in (*where, procedure.deployment and procedure.deployment.version) if part),
+        history=history.get_page(request.GET.get("page")),
         standing=listing.standing_of(procedure),
-        advice=f"{listing.cause_of(procedure)} {REMEDIES.get(procedure.exclusion, '')}".strip(),  # type: ignore[call-overload]
+        advice=f"{listing.cause_of(procedure)} {REMEDIES.get(procedure.exclusion, '')}".strip(),
         job=_unfinished_job(procedure),
         tallies=tallies,
         analysis=analysis,
-        timeline=timeline,
-        marks=[(event, stretch, 1 + at // EVENTS_A_PAGE) for at, (event, stretch) in enumerate(in_time)],
-        events=Paginator(events if longest_first else in_time, EVENTS_A_PAGE).get_page(request.GET.get("events")),
-        longest_first=longest_first,
         viewable=video is not None and not video.erased_at,
         holds=[hold for hold in holds if not hold.released_at],
+        **(_events(request, timeline) if timeline else {}),
     )
 
 
@@ -81,11 +76,7 @@ def event_clip(request: HttpRequest, pk: int, event_id: int) -> HttpResponse:
 
 @Rule(STAFF)
 def still(request: HttpRequest, pk: int) -> HttpResponse:
-    try:
-        at_s = float(request.GET.get("at", "0"))
-    except ValueError:
-        raise Http404 from None
-    return excerpts.still(get_visible(Procedure, request.user, pk=pk), at_s)
+    return excerpts.still(get_visible(Procedure, request.user, pk=pk), request.GET.get("at", "0"))
 
 
 @only(MARKERS)
@@ -165,8 +156,25 @@ def opt_out(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def _link(label: str, name: str, pk: int) -> Link:
-    return Link(label, reverse(f"analyses:{name}", args=[pk]))
+def _actions(procedure: Procedure) -> list[Link]:
+    names: dict[str, str] = {}
+    if procedure.video and procedure.duration_s:
+        names |= {"withdrawal": "Mark the withdrawal", "split": "Split"}
+    if procedure.video and not procedure.video.erased_at:
+        names |= {"hold": "Hold", "opt-out": "Patient opt-out"}
+    links = (Link(label, reverse(f"analyses:{name}", args=[procedure.pk])) for name, label in names.items())
+    return [Link("Correct", f"{reverse('analyses:fix')}?id={procedure.pk}&own"), *links]
+
+
+def _events(request: HttpRequest, timeline: Timeline) -> dict[str, Any]:
+    longest_first = request.GET.get("order") == "longest"
+    events = sorted(timeline.events, key=lambda event: -event[1].length_s) if longest_first else timeline.events
+    return {
+        "timeline": timeline,
+        "marks": [(event, stretch, 1 + at // EVENTS_A_PAGE) for at, (event, stretch) in enumerate(timeline.events)],
+        "events": Paginator(events, EVENTS_A_PAGE).get_page(request.GET.get("events")),
+        "longest_first": longest_first,
+    }
 
 
 def _unfinished_job(procedure: Procedure) -> Job | None:

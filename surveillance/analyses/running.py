@@ -126,6 +126,7 @@ def _measure(parts: list[Recording], mine: QuerySet[Job], decoder: Decoder) -> M
 
 def _finish(job: Job, state: JobState, cause: str) -> None:
     job.state, job.cause, job.due_at = state, cause, timezone.now() + RETRY_AFTER * job.attempts
+    job.progress = float(state == JobState.DONE)
     trail.save(job, "to be tried again" if state == JobState.WAITING else state.label.lower())
     _follow(job)
 

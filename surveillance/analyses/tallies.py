@@ -89,6 +89,9 @@ def _job_of(video: Video) -> Job | None:
     """The video's job, started afresh where its recordings have changed. None where there is nothing to analyse."""
     job = Job.objects.filter(video=video).first() or Job(video=video)
     if job.pk and job.recordings_key == video.key and (job.analysis_id or not video.erased_at):
+        if video.erased_at and job.state != JobState.DONE:
+            job.state, job.cause = JobState.DONE, ""
+            trail.save(job, "cancelled")  # A re-analysis: the earlier result stands.
         return job
     if not video.key or video.damage or video.erased_at:
         if job.pk:

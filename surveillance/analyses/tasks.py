@@ -6,7 +6,7 @@ from surveillance.analyses import running
 SHIFT_S = 120
 
 
-@shared_task(queue="analyses")
+@shared_task
 def analyze_waiting() -> None:
     if running.run_pending(for_s=SHIFT_S) and running.due_jobs().exists():
         analyze_waiting.delay()

@@ -15,7 +15,7 @@ from surveillance.access.rules import ADMINISTRATORS, MANAGERS, STAFF, Rule, onl
 from surveillance.access.scopes import visible
 from surveillance.intake import retention, serializers, sources, uploads, worklist, worklist_table
 from surveillance.intake.filters import ExaminationFilters
-from surveillance.intake.models import Examination, Hold, Outcome, Recording, Source, StoragePolicy
+from surveillance.intake.models import Examination, Hold, Outcome, Procedure, Recording, Source, StoragePolicy
 from surveillance.pages.api import Endpoint, ReadEndpoint, ReasonSerializer, WriteEndpoint
 from surveillance.pages.imports import Imported
 from surveillance.pages.previews import rehearse
@@ -64,22 +64,23 @@ class Recordings(ReadEndpoint[Recording]):
 
     @extend_schema(
         request=serializers.UploadSerializer,
-        responses={201: serializers.ArrivalSerializer, 200: serializers.ArrivalSerializer},
+        responses={201: serializers.ReceiptSerializer, 200: serializers.ReceiptSerializer},
     )
     def create(self, request: Request) -> Response:
         """Upload one file. Send the parts of a split recording one after another, under the recorder's names."""
-        arrival = uploads.upload_recording(**self.validated(serializers.UploadSerializer))
-        procedures = arrival.recording.video.procedures.order_by("start_s") if arrival.recording else None
-        procedure = visible(procedures, request.user).first() if procedures is not None else None
-        damage = arrival.recording.damage if arrival.recording else ""
+        receipt = uploads.upload_recording(**self.validated(serializers.UploadSerializer))
+        recording = receipt.recording
+        showing = Procedure.objects.filter(video=recording.video_id if recording else 0).order_by("start_s")
+        procedure = visible(showing, request.user).first()
+        damage = recording.damage if recording else ""
         answer = {
-            "outcome": arrival.outcome,
-            "summary": f"Held as damaged: the file {damage}" if damage else arrival.get_outcome_display(),
-            "recording": procedure and arrival.recording_id,
+            "outcome": receipt.outcome,
+            "summary": f"Held as damaged: the file {damage}" if damage else receipt.outcome.label,
+            "recording": recording.pk if recording and procedure else None,
             "procedure": procedure and procedure.pk,
             "page": procedure and procedure.get_absolute_url(),
         }
-        return Response(answer, status=201 if arrival.outcome == Outcome.TAKEN else 200)
+        return Response(answer, status=201 if receipt.outcome == Outcome.TAKEN else 200)
 
 
 class Worklist(ReadEndpoint[Examination]):

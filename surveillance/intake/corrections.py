@@ -52,7 +52,8 @@ def state_on_upload(video: Video, stated: dict[str, Any]) -> None:
         if "started_at" in stated:
             correct([procedure], "Stated on upload", started_at=stated["started_at"])
             procedure.refresh_from_db()
-        if "polyp_free" in stated and procedure.polyp_free == PolypFree.UNKNOWN and procedure.colonoscopy is not False:
+        open_question = procedure.polyp_free == PolypFree.UNKNOWN and procedure.colonoscopy is not False
+        if "polyp_free" in stated and open_question and not procedure.doubt:
             correct([procedure], "Stated on upload", polyp_free=stated["polyp_free"])
 
 
@@ -129,7 +130,8 @@ def _apply(
 ) -> None:
     """`plain` is any of `colonoscopy`, `bowel_prep` and `examination`."""
     if follow_worklist:
-        procedure.by_hand = [name for name in procedure.by_hand if name == "started_at"]
+        kept = ["started_at", *(["polyp_free"] if procedure.polyp_free_basis == Basis.PATHOLOGY else [])]
+        procedure.by_hand = [name for name in procedure.by_hand if name in kept]
     if room and room != procedure.room:
         refuse_retired(room)
         procedure.room, procedure.by_hand = room, [name for name in procedure.by_hand if name != "examination"]
@@ -147,9 +149,11 @@ def _apply(
     if examination := plain.get("examination"):
         _refuse_foreign(procedure, examination)
         settling.yield_to_worklist(procedure, examination)
-    if polyp_free:
-        if procedure.polyp_free_basis == Basis.PATHOLOGY and not by_pathology and polyp_free != procedure.polyp_free:
+    from_pathology = procedure.polyp_free_basis == Basis.PATHOLOGY
+    if polyp_free and from_pathology and not by_pathology:
+        if polyp_free != procedure.polyp_free:
             raise ValidationError(f"{procedure} has its finding from pathology, so only pathology can correct it.")
+    elif polyp_free:
         plain["polyp_free"] = PolypFree(polyp_free).value
         procedure.polyp_free_basis = Basis.PATHOLOGY if by_pathology else Basis.PERSON
         procedure.polyp_free_by = current_actor().name

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import zip_longest
 
@@ -32,6 +32,8 @@ class Match:
     examination: int | None = None
     ambiguous: bool = False
     spans_patients: bool = False
+    candidates: tuple[int, ...] = field(default=(), compare=False)
+    """The examinations that an ambiguous recording may show."""
 
 
 def match(recordings: Sequence[Recorded], worklist: Sequence[Listed]) -> dict[int, Match]:
@@ -68,7 +70,7 @@ def _decide(recording: Recorded, within: list[Listed], candidates: list[Listed],
         return Match()
     listed = candidates[0]
     if len(candidates) > 1 or claims[listed] > 1:
-        return Match(ambiguous=True)
+        return Match(ambiguous=True, candidates=tuple(one.key for one in candidates))
     if max(listed.start - recording.start, recording.end - (listed.end or recording.end)) > OVERRUN:
         return Match(listed.key, spans_patients=True)
     return Match(listed.key)

@@ -75,7 +75,7 @@ class Source(models.Model):
 
 class PartsDecision(models.TextChoices):
     ALL = "all", "The files are parts of one recording"
-    JOINED = "joined", "The later files are edited clips: leave them out"
+    JOINED = "joined", "Use only the files whose times join: the rest are edited clips, or lost"
 
 
 class Video(models.Model):

@@ -34,7 +34,13 @@ class Origin:
         return keyed_hash(self.source.pk, name) if self.source else keyed_hash(self.room.pk, self.uploader_id, name)
 
 
-def receive(content: Path, relative_path: str, origin: Origin, decoder: Decoder, modified_ns: int = 0) -> Arrival:
+@dataclass(frozen=True)
+class Receipt:
+    outcome: Outcome
+    recording: Recording | None = None
+
+
+def receive(content: Path, relative_path: str, origin: Origin, decoder: Decoder, modified_ns: int = 0) -> Receipt:
     """`content` is a scratch copy of ours. Whatever it holds, the outcome is on record afterwards."""
     name, path_key = read_name(relative_path), origin.key_of(relative_path)
     fresh = _describe(content, name, origin, decoder)
@@ -65,7 +71,7 @@ def receive(content: Path, relative_path: str, origin: Origin, decoder: Decoder,
         arrival.size, arrival.modified_ns = fresh.size, modified_ns
         arrival.save()
     store.remove_erased_files()
-    return arrival
+    return Receipt(Outcome.TAKEN if recording is fresh else Outcome.COPY, recording)
 
 
 def rebuild(video: Video, action: str = "") -> None:
@@ -102,8 +108,11 @@ def note_true_length(video_id: int, duration_s: float) -> None:
 
 def _save(video: Video, action: str) -> None:
     trail.save(video, action)
-    for pk in list(video.procedures.values_list("pk", flat=True)) or [None]:
-        settling.settle(settling.procedures().get(pk=pk) if pk else Procedure(video=video, room_id=video.room_id))
+    shown = list(video.procedures.values_list("pk", flat=True))
+    for pk in shown:
+        settling.settle(settling.procedures().get(pk=pk))
+    if not shown:
+        settling.settle(Procedure(video=video, room_id=video.room_id))
 
 
 def _describe(content: Path, name: RecorderName, origin: Origin, decoder: Decoder) -> Recording:
@@ -117,8 +126,8 @@ def _describe(content: Path, name: RecorderName, origin: Origin, decoder: Decode
         found = decoder.call(probe, content, limit_s=PROBE_LIMIT_S)
     except InputError as error:
         recording.damage = error.cause
-    except DecoderError as error:
-        recording.damage = f"cannot be read: {error}"
+    except DecoderError:
+        pass  # The fault may be the server's and not the file's. The analysis finds out, with attempts to spare.
     else:
         recording.duration_s, recording.width, recording.height = found.duration_s, found.width, found.height
         recording.codec, created_at = found.codec, found.created_at

@@ -1,7 +1,7 @@
 """What the worklist and the table of counts have in common: a row names a room and a time there."""
 
-from collections.abc import Callable, Iterable
-from datetime import datetime
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, time
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -18,9 +18,10 @@ T = TypeVar("T")
 
 SITE = Column("site", aliases=("hospital",), required=False)
 ROOM = Column("room", aliases=("suite",))
-DATE = Column("date", Kind.DATE, aliases=("examination date", "procedure date"), required=False)
-TIME = Column("time", Kind.TIME, aliases=("start time",), required=False)
-STARTED = Column("started", Kind.DATETIME, aliases=("started at", "start", "date time"), required=False)
+DATE = Column("date", Kind.DATE_OR_DATETIME, aliases=("examination date", "procedure date"), required=False)
+STARTED = Column(
+    "started", Kind.TIME_OR_DATETIME, aliases=("started at", "start", "start time", "time", "date time"), required=False
+)
 ENDOSCOPIST = Column("endoscopist", aliases=("physician", "operator"), required=False)
 BOWEL_PREP = Column("bowel_prep", Kind.COUNT, aliases=("bbps", "bowel preparation"), required=False)
 
@@ -45,11 +46,14 @@ class Rooms:
 
 
 def start_of(row: Row, room: Room) -> datetime:
-    if row["started"]:
-        return checked_time(room, row["started"])
-    if row["date"] is None or row["time"] is None:
-        raise ValidationError({"started": "needs a date and time, here or in two columns named date and time"})
-    return checked_time(room, datetime.combine(row["date"], row["time"]))
+    started, day = row["started"], row["date"]
+    if isinstance(started, time) and day:
+        started = datetime.combine(day, started)
+    elif started is None and day and day.time() != time():
+        started = day
+    if not isinstance(started, datetime):
+        raise ValidationError({"started": "needs a date and time, or a time beside a column named date"})
+    return checked_time(room, started)
 
 
 def checked_bowel_prep(score: int | None) -> int | None:
@@ -58,11 +62,16 @@ def checked_bowel_prep(score: int | None) -> int | None:
     return score
 
 
-def each_or_none(rows: Iterable[Row], read: Callable[[Row], T], identity: Callable[[T], Iterable[Any]]) -> dict[int, T]:
+def each_or_none(
+    rows: Sequence[Row], read: Callable[[Row], T], identity: Callable[[T], Iterable[Any]], most: int
+) -> dict[int, T]:
     """What `read` makes of each row, by row number, or a TableError with the problems of all.
 
-    A repeated row is dropped. Rows that share an identity and differ are refused.
+    A repeated row is dropped. Rows that share an identity and differ are refused, and so are more than `most`:
+    an import is one transaction, and every other writer waits for it.
     """
+    if len(rows) > most:
+        raise TableError(Problem(None, None, f"the table has {len(rows):,} rows: import at most {most:,} at a time"))
     results: dict[int, T] = {}
     first_with: dict[Any, int] = {}
     problems: list[Problem] = []

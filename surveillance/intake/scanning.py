@@ -78,8 +78,7 @@ def _scan(source: Source) -> tuple[int, str]:
             Source.objects.filter(pk=source.pk).update(scanning_until=timezone.now() + LEASE)
             with store.scratch_file() as content:
                 if _copy(root / path, content, files[path]):
-                    arrival = receive(content, path, origin, decoder, files[path].modified_ns)
-                    if arrival.outcome == Outcome.TAKEN:
+                    if receive(content, path, origin, decoder, files[path].modified_ns).outcome == Outcome.TAKEN:
                         taken += 1
                         Source.objects.filter(pk=source.pk).update(last_file_at=timezone.now())
                     continue

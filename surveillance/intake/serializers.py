@@ -7,6 +7,7 @@ from surveillance.intake.corrections import checked_time
 from surveillance.intake.forms import POLICY_FIELDS, SOURCE_FIELDS
 from surveillance.intake.models import Examination, Hold, Outcome, Recording, Source, StoragePolicy
 from surveillance.intake.sources import add_source, save_source
+from surveillance.intake.worklist import MOST_ENTRIES
 from surveillance.pages.api import RecordSerializer, VisibleRecord
 from surveillance.registry.models import Room
 from surveillance.registry.serializers import SiteTime
@@ -53,7 +54,7 @@ class UploadSerializer(serializers.Serializer[Any]):
     polyp_free = serializers.BooleanField(default=False, help_text="It is a colonoscopy with no lesion seen.")
 
 
-class ArrivalSerializer(serializers.Serializer[Any]):
+class ReceiptSerializer(serializers.Serializer[Any]):
     outcome = serializers.ChoiceField(Outcome.choices)
     summary = serializers.CharField()
     recording = serializers.IntegerField(allow_null=True)
@@ -91,7 +92,7 @@ class WorklistEntrySerializer(serializers.Serializer[Any]):
 
 
 class WorklistSerializer(serializers.Serializer[Any]):
-    entries = serializers.ListField(child=WorklistEntrySerializer(), min_length=1, max_length=5000)
+    entries = serializers.ListField(child=WorklistEntrySerializer(), min_length=1, max_length=MOST_ENTRIES)
 
 
 class HoldSerializer(RecordSerializer[Hold]):

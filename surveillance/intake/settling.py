@@ -127,6 +127,7 @@ def _rematch(room_id: int, first: datetime, last: datetime) -> None:
 def _pair(group: Sequence[Procedure], worklist: dict[int, Examination]) -> None:
     times = {one.pk: Recorded(one.pk, one.started_at, one.ended_at) for one in group if one.started_at and one.ended_at}
     kept: list[Procedure] = []
+    doubted = {one.pk for one in group if one.doubt == Doubt.AMBIGUOUS}
     # Of two that overlap, the longer is the likelier original.
     for procedure in sorted(group, key=lambda one: -round(one.duration_s)):
         rivals = (times[one.pk] for one in kept if procedure.video and not procedure.one_patient)
@@ -147,6 +148,8 @@ def _pair(group: Sequence[Procedure], worklist: dict[int, Examination]) -> None:
             procedure.doubt, examination = Doubt.SPANS_PATIENTS, None
         elif (found.spans_patients or found.ambiguous) and not examination:
             procedure.doubt = Doubt.AMBIGUOUS
+            for candidate in () if procedure.pk in doubted else found.candidates:
+                yield_to_worklist(procedure, worklist[candidate])
         if examination and examination != procedure.examination:
             yield_to_worklist(procedure, examination)
         procedure.examination = examination

@@ -3,7 +3,7 @@
 from surveillance.intake.models import Doubt, Exclusion, Measured, PolypFree, Procedure
 
 # The exclusions that wait in the inbox, each with what a person can do about it.
-REMEDIES = {
+REMEDIES: dict[str, str] = {
     Exclusion.UNKNOWN_FINDING: "Import the worklist, or state what was found.",
     Exclusion.UNKNOWN_VERSION: "Record which unit ran in that room at that time, or correct the time or the room.",
     Exclusion.UNKNOWN_TIME: "Neither the file nor its name holds a believable time. Enter it.",

@@ -14,16 +14,16 @@ ABANDONED_AFTER_S = 24 * 3600
 @shared_task
 def scan_due_sources() -> None:
     for pk in scanning.due_sources().values_list("pk", flat=True):
-        scan_if_due.apply_async([pk], expires=120)
+        scan_if_due.apply_async((pk,), expires=120)
 
 
-@shared_task(queue="intake")
+@shared_task
 def scan_if_due(source_id: int) -> None:
     if source := scanning.due_sources().filter(pk=source_id).first():
         scanning.scan_source(source)
 
 
-@shared_task(queue="intake")
+@shared_task
 def purge_videos() -> None:
     """Also removes the scratch copies of recordings that a killed process left behind."""
     retention.purge_expired()

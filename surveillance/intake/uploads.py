@@ -11,9 +11,9 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from audit.context import current_actor
 from surveillance.intake import corrections, store
 from surveillance.intake.decoder import Decoder
-from surveillance.intake.models import Arrival, Outcome
+from surveillance.intake.models import Outcome
 from surveillance.intake.naming import read_name
-from surveillance.intake.receiving import Origin, receive
+from surveillance.intake.receiving import Origin, Receipt, receive
 from surveillance.registry.models import Room
 from surveillance.registry.records import refuse_retired
 
@@ -27,13 +27,18 @@ def refuse_size(size: int) -> None:
 
 
 def upload_recording(
-    file: UploadedFile, room: Room, *, path: str = "", started_at: datetime | None = None, polyp_free: bool = False
-) -> Arrival:
+    file: UploadedFile[bytes],
+    room: Room,
+    *,
+    path: str = "",
+    started_at: datetime | None = None,
+    polyp_free: bool = False,
+) -> Receipt:
     """Parts join when one person sends them to one room under the recorder's names. `path` adds the folders."""
     refuse_retired(room)
     name = path.replace("\\", "/") or str(file.name)
     if read_name(name).second_channel:
-        return Arrival(outcome=Outcome.SECOND_CHANNEL)
+        return Receipt(Outcome.SECOND_CHANNEL)
     if not file.size:
         raise ValidationError({"file": "The file is empty."})
     stated: dict[str, object] = {"polyp_free": "yes"} if polyp_free else {}
@@ -44,7 +49,7 @@ def upload_recording(
             shutil.move(Path(file.temporary_file_path()), content)
         else:
             content.write_bytes(file.read())
-        arrival = receive(content, name, Origin(room, uploader_id=current_actor().user_id), decoder)
-    if stated and arrival.outcome == Outcome.TAKEN and arrival.recording:
-        corrections.state_on_upload(arrival.recording.video, stated)
-    return arrival
+        receipt = receive(content, name, Origin(room, uploader_id=current_actor().user_id), decoder)
+    if stated and receipt.outcome == Outcome.TAKEN and receipt.recording:
+        corrections.state_on_upload(receipt.recording.video, stated)
+    return receipt

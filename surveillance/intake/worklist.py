@@ -15,6 +15,7 @@ from surveillance.intake.models import Examination
 from surveillance.intake.pseudonyms import endoscopist_pseudonym, folded, keyed_hash
 from surveillance.intake.rows import checked_bowel_prep
 
+MOST_ENTRIES = 5000
 LONGEST_EXAMINATION = timedelta(hours=8)
 FINDINGS = ("colonoscopy", "lesion_seen", "pathology_lesion")
 
@@ -38,7 +39,8 @@ def file_entries(entries: Sequence[dict[str, Any]]) -> list[Filed]:
     An entry has `room` and an aware `started_at`, and may have `number`, the endoscopist's name, and the other fields
     of Examination. It updates the examination of that number, or else of that room and time. What it omits stays.
     """
-    filed, places = [], []
+    filed = []
+    places: list[settling.Place] = []
     with trail.transaction():
         for index, entry in enumerate(entries):
             try:
@@ -104,9 +106,9 @@ def _existing(values: dict[str, Any]) -> Examination | None:
 def _check(examination: Examination) -> None:
     start, end = examination.started_at, examination.ended_at
     checked_bowel_prep(examination.bowel_prep)
-    if end and not start < end <= start + LONGEST_EXAMINATION:
+    if end and not start <= end <= start + LONGEST_EXAMINATION:
         raise ValidationError("it must end after it starts, and within 8 hours")
     withdrawal = [at for at in (examination.withdrawal_started_at, examination.withdrawal_ended_at) if at]
     times = [start, *withdrawal, end or start + LONGEST_EXAMINATION]
-    if times != sorted(times) or len(withdrawal) > len(set(withdrawal)):
+    if times != sorted(times):
         raise ValidationError("the withdrawal must start and then end within the examination")

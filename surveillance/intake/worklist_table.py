@@ -9,7 +9,8 @@ from django.db.models import QuerySet, prefetch_related_objects
 
 from surveillance.intake import rows
 from surveillance.intake.pseudonyms import folded
-from surveillance.intake.worklist import EntryError, Filed, file_entries, tell
+from surveillance.intake.worklist import MOST_ENTRIES, EntryError, Filed, file_entries, tell
+from surveillance.intake.worklist_columns import FACTS
 from surveillance.pages.imports import Imported
 from surveillance.registry.models import Room
 from surveillance.tables.errors import Problem, TableError
@@ -20,16 +21,16 @@ COLUMNS = [
     rows.ROOM,
     rows.STARTED,
     rows.DATE,
-    rows.TIME,
-    Column("ended", Kind.TIME, aliases=("ended at", "end", "end time"), required=False),
-    Column("procedure", aliases=("procedure type", "examination type", "type")),
+    Column("ended", Kind.TIME_OR_DATETIME, aliases=("ended at", "end", "end time"), required=False),
+    Column("procedure", aliases=("procedure type", "examination type", "type"), required=False),
+    Column("colonoscopy", Kind.YES_NO, required=False),
     Column("lesion_seen", Kind.YES_NO, aliases=("lesion", "polyp seen", "polyps seen"), required=False),
     Column("polyp_free", Kind.YES_NO, required=False),
     Column("pathology_lesion", Kind.YES_NO, required=False),
     rows.ENDOSCOPIST,
     rows.BOWEL_PREP,
-    Column("withdrawal_start", Kind.TIME, aliases=("caecum reached", "cecum reached"), required=False),
-    Column("withdrawal_end", Kind.TIME, required=False),
+    Column("withdrawal_start", Kind.TIME_OR_DATETIME, aliases=("caecum reached", "cecum reached"), required=False),
+    Column("withdrawal_end", Kind.TIME_OR_DATETIME, required=False),
     Column("number", aliases=("accession", "accession number", "examination id"), required=False),
 ]
 TIMES = {"ended": "ended_at", "withdrawal_start": "withdrawal_started_at", "withdrawal_end": "withdrawal_ended_at"}
@@ -40,9 +41,10 @@ OTHER = re.compile(r"gastro|upper|\b(egd|ogd|ögd)\b|sigmoid|capsule|virtual|\bc
 
 def import_worklist(file: IO[bytes], rooms: QuerySet[Room], date_order: str | None = None) -> list[Filed]:
     table, known = read_table(file, COLUMNS, date_order=date_order), rows.Rooms(rooms)
-    if table and not (table[0].has("lesion_seen") or table[0].has("polyp_free")):
-        raise TableError(Problem(None, None, "the header has no column named lesion_seen or polyp_free"))
-    entries = rows.each_or_none(table, lambda row: _entry(row, known.of(row)), _identities)
+    for names in (("procedure", "colonoscopy"), ("lesion_seen", "polyp_free")):
+        if table and not any(map(table[0].has, names)):
+            raise TableError(Problem(None, None, f"the header has no column named {' or '.join(names)}"))
+    entries = rows.each_or_none(table, lambda row: _entry(row, known.of(row)), _identities, MOST_ENTRIES)
     try:
         return file_entries(list(entries.values()))
     except EntryError as error:
@@ -51,23 +53,21 @@ def import_worklist(file: IO[bytes], rooms: QuerySet[Room], date_order: str | No
 
 def outcome_of(filed: list[Filed]) -> Imported:
     """What an import made of each row, for a person to check."""
-    examinations = [one.examination for one in filed]
-    prefetch_related_objects(examinations, "procedures")
-    headings = ["Change", "Room", "Started", "Colonoscopy", "Lesion seen", "Lesion in pathology", "Bowel preparation"]
-    table = [
-        [
-            *(one.change, str(listed.room), listed.started_at.astimezone(listed.room.site.zone), listed.colonoscopy),
-            *(listed.lesion_seen, listed.pathology_lesion, listed.bowel_prep),
-            ", ".join(map(str, listed.procedures.all())),
-        ]
-        for one, listed in zip(filed, examinations, strict=True)
-    ]
-    return Imported(tell([one.change for one in filed]), [*headings, "Matched to"], table)
+    prefetch_related_objects([one.examination for one in filed], "procedures")
+    table = [[one.change, *(_as_text(column.of(one.examination)) for column in FACTS)] for one in filed]
+    summary = tell([one.change for one in filed])
+    if others := sum(not one.examination.colonoscopy for one in filed):
+        summary += f"; {others} not read as a colonoscopy"
+    return Imported(summary, ["Change", *(column.heading for column in FACTS)], table)
+
+
+def _as_text(value: object) -> object:
+    """A preview's records are rolled back, so it names them and links to none."""
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value) if isinstance(value, Room) else value
 
 
 def _entry(row: Row, room: Room) -> dict[str, Any]:
-    started_at, kind = rows.start_of(row, room), folded(row["procedure"])
-    lesion_seen = row["lesion_seen"]
+    started_at, lesion_seen = rows.start_of(row, room), row["lesion_seen"]
     if row["polyp_free"] is not None:
         if row["polyp_free"] and lesion_seen:
             raise ValidationError({"polyp_free": "says yes, and so does lesion_seen"})
@@ -75,17 +75,26 @@ def _entry(row: Row, room: Room) -> dict[str, Any]:
     return {
         "room": room,
         "started_at": started_at,
-        "colonoscopy": bool(COLONOSCOPY.search(kind) and not OTHER.search(kind)),
+        "colonoscopy": _is_colonoscopy(row),
         "lesion_seen": lesion_seen,
         **{name: row[name] for name in ("pathology_lesion", "endoscopist", "bowel_prep", "number") if row.has(name)},
         **{field: _after(started_at, row[name], room) for name, field in TIMES.items() if row.has(name)},
     }
 
 
-def _after(started_at: datetime, clock: time | None, room: Room) -> datetime | None:
-    """A time of day in an examination, which may run past midnight."""
-    if clock is None:
-        return None
+def _is_colonoscopy(row: Row) -> bool:
+    if row["colonoscopy"] is not None:
+        return bool(row["colonoscopy"])
+    if row["procedure"] is None:
+        raise ValidationError({"procedure" if row.has("procedure") else "colonoscopy": "needs a value"})
+    kind = folded(row["procedure"])
+    return bool(COLONOSCOPY.search(kind) and not OTHER.search(kind))
+
+
+def _after(started_at: datetime, clock: datetime | time | None, room: Room) -> datetime | None:
+    """A time in an examination, which may run past midnight."""
+    if not isinstance(clock, time):
+        return clock and room.site.localize(clock)
     at = datetime.combine(started_at.astimezone(clock.tzinfo or room.site.zone).date(), clock)
     late = room.site.localize(at) < started_at - timedelta(hours=12)
     return room.site.localize(at + timedelta(days=late))

@@ -1,4 +1,3 @@
-from datetime import datetime
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -11,28 +10,13 @@ from surveillance.intake.filters import ExaminationFilters
 from surveillance.intake.forms import ReasonForm
 from surveillance.intake.models import Examination
 from surveillance.intake.worklist import remove_examination
+from surveillance.intake.worklist_columns import FACTS
 from surveillance.pages.details import detail_page
 from surveillance.pages.forms import bind, form_page
 from surveillance.pages.imports import Imported, import_page
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, itself, list_page
 from surveillance.registry.models import Room
-
-
-def _local(examination: Examination, at: datetime | None) -> datetime | None:
-    return at and at.astimezone(examination.room.site.zone)
-
-
-FACTS = [
-    Column("Started", lambda one: _local(one, one.started_at)),
-    Column("Room", "room"),
-    Column("Colonoscopy", "colonoscopy"),
-    Column("Lesion seen", "lesion_seen"),
-    Column("Lesion in pathology", "pathology_lesion"),
-    Column("Endoscopist", "endoscopist"),
-    Column("Bowel preparation", "bowel_prep", numeric=True),
-    Column("Matched to", lambda one: list(one.procedures.all())),
-]
 
 
 @Rule(STAFF)
@@ -52,11 +36,7 @@ def worklist(request: HttpRequest) -> HttpResponse:
 @Rule(STAFF)
 def examination_page(request: HttpRequest, pk: int) -> HttpResponse:
     examination = get_visible(Examination, request.user, pk=pk)
-    facts = {column.heading: column.of(examination) for column in FACTS} | {
-        "Ended": _local(examination, examination.ended_at),
-        "Withdrawal started": _local(examination, examination.withdrawal_started_at),
-        "Withdrawal ended": _local(examination, examination.withdrawal_ended_at),
-    }
+    facts = {column.heading: column.of(examination) for column in FACTS}
     remove = Link("Remove", reverse("intake:remove-examination", args=[pk]))
     return detail_page(request, examination, facts, actions=[remove], kind="Worklist entry")
 
@@ -93,6 +73,7 @@ def import_worklist(request: HttpRequest) -> HttpResponse:
         worklist_table.COLUMNS,
         run,
         then=reverse("overview" if request.GET.get("next") == "overview" else "intake:worklist"),
-        intro="Each row also needs its start (started, or date and time) and its finding (lesion_seen or polyp_free). "
+        intro="Each row also needs its start (started, with or without date), its kind (procedure or colonoscopy) "
+        "and its finding (lesion_seen or polyp_free). "
         "Other columns, such as patients' names, are ignored and not kept. Importing a row again corrects it.",
     )

@@ -459,7 +459,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         choices=[
                             ("all", "The files are parts of one recording"),
-                            ("joined", "The later files are edited clips: leave them out"),
+                            ("joined", "Use only the files whose times join: the rest are edited clips, or lost"),
                         ],
                         max_length=10,
                     ),

@@ -12,7 +12,7 @@ const isRecording = (file) => !file.name.startsWith(".") && suffixes.some((end) 
 function addRow(file) {
   const row = document.querySelector("#upload-row").content.firstElementChild.cloneNode(true);
   row.cells[0].textContent = pathOf(file);
-  row.cells[1].textContent = `${(file.size / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
+  row.cells[1].textContent = `${(file.size / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })}\u00a0MB`;
   row.querySelector("progress").ariaLabel = `Upload of ${file.name}`;
   list.querySelector("tbody").append(row);
   return row;

@@ -1,0 +1,205 @@
+import signal
+import threading
+import time
+from datetime import timedelta
+
+import pytest
+from django.db import IntegrityError, connection, transaction
+from django.utils import timezone
+
+from surveillance.analyses import running
+from surveillance.analyses.models import Analysis, Event, Job, JobState, Tally
+from surveillance.analyses.tasks import analyze_waiting, sweep
+from surveillance.intake import decoder, receiving
+from surveillance.intake.models import Procedure
+from surveillance.intake.retention import opt_out
+from tests.surveillance.analyses.measurements import flagged_frames, measure_as, measurement, newer_instrument
+from tests.surveillance.intake.recorder import after, clip, standings, stored_files
+
+
+def make_due():
+    Job.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+
+
+def test_parts_are_measured_as_one_procedure(recorder, audit_problems):
+    recorder.write("V0001.mp4")
+    recorder.record("V0001-001.mp4", after(seconds=2), seed=2)
+    flagged = flagged_frames(recorder.path("V0001.mp4"), recorder.path("V0001-001.mp4"))
+    reports = []
+    assert running.run_pending(lambda *done_of_all: reports.append(done_of_all)) == 1
+    tally, analysis = Tally.objects.get(), Analysis.objects.get()
+    assert (tally.frames, tally.flagged_frames, tally.seconds) == (120, flagged, 4)
+    assert (standings(), reports, len(analysis.recordings)) == ([""], [(1, 1)], 2)
+    assert (analysis.markers[0]["shape"], analysis.markers[0]["colour"]) == ("rectangle", "green")
+    assert (Event.objects.count(), audit_problems()) == (tally.events, [])
+
+
+def test_storage_that_has_no_local_files_serves_too(recorder, settings, home, audit_problems):
+    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
+    recorder.record()
+    running.run_pending()
+    assert (standings(), stored_files(home), audit_problems()) == ([""], [], [])
+
+
+def test_a_file_that_grows_replaces_its_measurement(recorder):
+    """Two transport streams joined end to end, whose clock steps back, so the header's length is wrong too."""
+    name = "20260304_100000/V0001.ts"
+    recorder.record(name)
+    running.run_pending()
+    with recorder.path(name).open("ab") as file:
+        file.write(clip(seed=2, suffix=".ts")[0].read_bytes())
+    recorder.scan()
+    assert (standings(), Tally.objects.count()) == (["pending"], 0)
+    running.run_pending()
+    later, earlier = Analysis.objects.all()
+    assert (earlier.frames, later.supersedes, Tally.objects.get().frames) == (60, earlier, 120)
+    assert (standings(), Procedure.objects.get().duration_s) == ([""], 4)
+
+
+def test_a_file_damaged_inside_is_held_and_blocks_no_other(recorder):
+    content = bytearray(clip()[0].read_bytes())
+    content[len(content) // 4 : len(content) // 2] = bytes(len(content) // 2 - len(content) // 4)
+    recorder.path("a.mp4").write_bytes(content)
+    recorder.record("b.mp4", after(30))
+    assert running.run_pending() == 2
+    assert (standings(), Tally.objects.count()) == (["damaged", ""], 1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [((signal.raise_signal, signal.SIGKILL), "crashed"), ((time.sleep, 600), "time limit")]
+)
+def test_a_file_that_crashes_or_hangs_the_decoder_fails_after_three_attempts(recorder, monkeypatch, fault, cause):
+    bad = recorder.record()
+    recorder.record("b.mp4", after(30))
+
+    def measure(parts, mine, decoder):
+        if parts[0].video == bad.video:
+            decoder.call(*fault, limit_s=0.3 if cause == "time limit" else 60)
+        return measurement()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "_measure", measure)
+        assert (running.run_pending(), standings()) == (2, ["pending", ""])
+        for _ in range(3):
+            make_due()
+            sweep()
+    job = Job.objects.get(video=bad.video)
+    assert (job.attempts, cause in job.cause, standings()) == (3, True, ["failed", ""])
+    running.analyze_again([bad])
+    measure_as(measurement())
+    assert standings() == ["", ""]
+
+
+def test_a_decoder_that_goes_quiet_is_stopped_and_its_worker_beats_meanwhile(monkeypatch):
+    monkeypatch.setattr(decoder, "STALL_S", 0.5)
+    monkeypatch.setattr(decoder, "HEARTBEAT_S", 0.05)
+    beats, (ours, _theirs) = [], decoder.Pipe()
+    with pytest.raises(decoder.DecoderError, match="time limit"):
+        decoder._await_outcome(ours, 600, beats.append)
+    assert beats
+
+
+def test_the_sweep_finds_a_job_whose_message_or_worker_was_lost(recorder):
+    recorder.record()
+    running._claim()
+    sweep()
+    assert standings() == ["pending"]
+    make_due()
+    sweep()
+    assert (standings(), Job.objects.get().attempts) == ([""], 2)
+
+
+def test_a_job_that_kills_every_worker_is_given_up(recorder):
+    recorder.record()
+    for _ in range(running.MOST_ATTEMPTS):
+        assert running._claim()
+        make_due()
+    assert (running._claim(), standings()) == (None, ["failed"])
+
+
+def test_a_worker_that_was_thought_lost_adds_no_second_result(recorder):
+    recorder.record()
+    slow = running._claim()
+    make_due()
+    running.run_pending()
+    with decoder.Decoder() as own:
+        running._run(slow, own)
+    assert (Analysis.objects.count(), Tally.objects.count(), Job.objects.get().state) == (1, 1, JobState.DONE)
+
+
+def test_a_result_for_recordings_that_changed_meanwhile_is_dropped(recorder, monkeypatch):
+    recorder.record("V0001.mp4")
+    job = running._claim()
+    recorder.record("V0001-001.mp4", after(seconds=2), seed=2)
+    monkeypatch.setattr(running, "_measure", lambda *_: measurement(60))
+    running._run(job, None)
+    assert (Analysis.objects.count(), Job.objects.get().state) == (0, JobState.WAITING)
+
+
+def test_no_task_is_sent_before_the_commit_and_four_deliveries_give_one_result(transactional_db, recorder, monkeypatch):
+    sent = []
+    monkeypatch.setattr(analyze_waiting, "delay", lambda: sent.append(connection.in_atomic_block))
+    recorder.record()
+    assert sent == [False]
+
+    def work():
+        analyze_waiting()
+        connection.close()
+
+    workers = [threading.Thread(target=work) for _ in range(4)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert (Analysis.objects.count(), Job.objects.get().attempts, standings()) == (1, 1, [""])
+
+
+def test_a_new_instrument_supersedes_and_new_recordings_go_first(recorder, audit_problems):
+    old = recorder.record()
+    purged = recorder.record("b.mp4", after(30))
+    measure_as(measurement(flagged=[1]), measurement(flagged=[2]))
+    opt_out(purged)
+    new = recorder.record("c.mp4", after(60))
+    instrument = newer_instrument()
+    measure_as(
+        measurement(flagged=range(3), instrument=instrument), measurement(flagged=range(4), instrument=instrument)
+    )
+    current = dict(Tally.objects.filter(current=True).values_list("procedure", "flagged_frames"))
+    assert current == {new.pk: 3, old.pk: 4, purged.pk: 1}
+    assert (old.tallies.get(current=False).flagged_frames, audit_problems()) == (1, [])
+
+
+def test_an_opt_out_during_a_re_analysis_leaves_the_earlier_result(recorder, monkeypatch):
+    procedure = recorder.record()
+    measure_as(measurement(flagged=[1]))
+    monkeypatch.setattr(running, "_instrument_key", lambda: newer_instrument().key)
+    running.queue_reanalyses()
+    opt_out(procedure)
+    assert (running.run_pending(), standings(), Tally.objects.get().flagged_frames) == (0, [""], 1)
+
+
+def test_a_file_whose_probe_was_killed_is_still_measured(recorder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(receiving, "PROBE_LIMIT_S", 0)
+        recorder.record("20260304_100000.mp4")
+    running.run_pending()
+    assert (standings(), Procedure.objects.get().duration_s) == ([""], 2)
+
+
+def test_going_back_to_an_earlier_instrument_decodes_nothing(recorder, monkeypatch):
+    recorder.record()
+    measure_as(measurement(flagged=[1]))
+    measure_as(measurement(flagged=[1, 2], instrument=newer_instrument()))
+    monkeypatch.setattr(running, "_measure", lambda *_: pytest.fail("It was decoded again."))
+    sweep()
+    assert (Analysis.objects.count(), Tally.objects.get(current=True).flagged_frames) == (2, 1)
+
+
+def test_the_database_refuses_to_change_or_repeat_an_analysis(recorder):
+    recorder.record()
+    measure_as(measurement(flagged=[1]))
+    again = Analysis.objects.get()
+    again.pk = None
+    for change in (lambda: Analysis.objects.update(frames=1), lambda: Event.objects.update(last_frame=9), again.save):
+        with pytest.raises(IntegrityError), transaction.atomic():
+            change()
