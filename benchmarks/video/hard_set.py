@@ -97,7 +97,7 @@ def record(case: Case, path: Path, stills: list[Path], seed: int) -> None:
         for frame, screen in zip(range(FRAMES), monitor.screens(), strict=False):
             if frame in truth:
                 draw_marker(screen, truth[frame], case.styles[frame * len(case.styles) // FRAMES])
-            yield av.VideoFrame.from_ndarray(cv2.cvtColor(screen, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            yield av.VideoFrame.from_ndarray(screen, "rgb24")
 
     write_video(path, frames(), SIZE, crf=case.crf)
     path.with_suffix(".json").write_text(json.dumps([[truth[k]] if k in truth else [] for k in range(FRAMES)]))

@@ -54,6 +54,8 @@ class Finder:
             strokes = trace(self.planes, box, self.scale)
             if candidate.kind == OTHER:
                 found.append(Found(box, candidate.confidence, "other", strokes.middle_yuv))
-            elif strokes.are_drawn and all(iou(strokes.box, each.box) < SAME_STROKES_IOU for each in found):
+            elif strokes.confirm(candidate.confidence) and all(
+                iou(strokes.box, each.box) < SAME_STROKES_IOU for each in found
+            ):
                 found.append(Found(strokes.box, candidate.confidence, strokes.shape, strokes.yuv))
         return found

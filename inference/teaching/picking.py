@@ -96,7 +96,11 @@ def score(recording: Recording, model: Model) -> Iterator[Scored]:
             doubts = [0.0]
             for candidate in model.detect(thumbnail, FAINTEST):
                 sure = candidate.confidence >= CONFIDENCE
-                disputed = sure and candidate.kind == FRAMED and not trace(planes, candidate.box, scale).are_drawn
+                disputed = (
+                    sure
+                    and candidate.kind == FRAMED
+                    and not trace(planes, candidate.box, scale).confirm(candidate.confidence)
+                )
                 doubts.append(1 if disputed else _doubt(candidate.confidence))
             yield Scored(max(doubts), recording, frame, perceptual_hash(thumbnail))
 

@@ -30,7 +30,7 @@ def _whole(example: Example, largest_side: int) -> Tile:
     planes = example.planes()
     thumbnail = planes.thumbnail(scale := planes.scale_for(largest_side))
     boxes = (np.reshape(example.boxes, (-1, 4)) * (planes.y.shape[::-1] * 2) / scale).tolist()
-    rows = [(*box, FRAMED if trace(planes, box, scale).are_drawn else OTHER) for box in boxes]
+    rows = [(*box, FRAMED if trace(planes, box, scale).confirm(1) else OTHER) for box in boxes]
     return Tile(thumbnail, np.array(rows, np.float32).reshape(-1, 5))
 
 
