@@ -55,7 +55,8 @@ def analyze(
     parts, model = as_paths(paths), model or shipped_model()
     if not parts:
         raise ValueError("analyze needs at least one file")
-    expected_frames = max(1, FPS * sum(probe(part).duration_s for part in parts))
+    # Probing every part first also refuses a bad last one before the first is decoded.
+    expected_frames = max(1, FPS * sum(probe(part).duration_s for part in parts)) if progress or parts[1:] else 1
     cv2.setNumThreads(0)  # waking its threads costs more than these small pictures do
 
     def read(screened: bool) -> Measurement:

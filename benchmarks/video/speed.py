@@ -54,10 +54,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     program = Path(sys.executable).with_name("cadewatch")
-    print(
-        "| File | Frames | Flagged | analyze | Decoding alone | Share | Peak memory |"
-        + " Paper | Ratio |" * arguments.paper
-    )
+    header = "| File | Frames | Flagged | analyze | Decoding alone | Share | Peak memory |"
+    print(header + " Paper | Ratio |" * arguments.paper)
     for video in arguments.videos:
         turns = [
             (timed(program, "analyze", "--json", video), timed(sys.executable, "-c", DECODE, video))

@@ -13,6 +13,8 @@ from inference.video.planes import Planes
 
 WINDOW_MARGIN = 24
 SAME_STROKES_IOU = 0.85
+# Some devices draw a frame, or its corners, round the field of view.
+FIELD_OF_VIEW_IOU = 0.86
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,13 @@ class Finder:
     planes: Planes
     thumbnail: Image
     scale: int
+    picture: Rect
 
-    def near(self, hints: Sequence[Sequence[float]], picture: Rect) -> list[Found]:
+    def near(self, hints: Sequence[Sequence[float]]) -> list[Found]:
         """Looks round the hints, which is quick, then at the whole picture unless that explained them all."""
         _, rows, columns = self.thumbnail.shape
         window = hull(hints, WINDOW_MARGIN, columns, rows)
-        whole = hull([window, hull([picture], WINDOW_MARGIN, columns, rows)], 0, columns, rows)
+        whole = hull([window, hull([self.picture], WINDOW_MARGIN, columns, rows)], 0, columns, rows)
         if len(hints) > 2 and iou(window, whole) < 0.5:
             found = self.within(window)
             surroundings = [hull([each.box], WINDOW_MARGIN / 2, columns, rows) for each in found]
@@ -51,6 +54,8 @@ class Finder:
         found: list[Found] = []
         for candidate in self.model.detect(self.thumbnail[:, top:bottom, left:right]):
             box = tuple(side + offset for side, offset in zip(candidate.box, (left, top) * 2, strict=True))
+            if iou(box, self.picture) >= FIELD_OF_VIEW_IOU:
+                continue
             strokes = trace(self.planes, box, self.scale)
             if candidate.kind == OTHER:
                 found.append(Found(box, candidate.confidence, "other", strokes.middle_yuv))

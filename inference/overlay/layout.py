@@ -38,8 +38,12 @@ class Layout:
                 relief = cv2.morphologyEx(luma, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8))
                 cv2.accumulate((relief > CAPTION_EDGE).view(np.uint8), self.edges)
         self.previous = luma
-        if self.samples < 8 or self.samples % 8 == 0:
+        if self.samples <= 4 or self.samples % 16 == 0:
             self.picture = bounds(self._patch()) or self.picture
+
+    def is_outgrown_by(self, lit: Image) -> bool:
+        """Whether enough of a sample is lit, where little has been before, for the picture to have moved."""
+        return bool(np.count_nonzero(lit & (self.lit < 0.5 * self.samples)) > LEAST_PICTURE_SHARE * lit.size)
 
     def finish(self) -> bool:
         """Takes in the last samples. False if no picture was ever seen."""

@@ -50,7 +50,7 @@ class Reader:
         moving = not self.freezing.add(frames, thumbnail[0], scene.layout.picture) and len(frames) < FPS
         if view != View.NO_SIGNAL:
             scene.moving_frames += len(frames) * moving
-            self._look(scene, Finder(self.model, planes, thumbnail, scale), frames, moving)
+            self._look(scene, Finder(self.model, planes, thumbnail, scale, scene.picture), frames, moving)
         if sample:
             self.next_sample = frames.start + SAMPLE_EVERY
             self.graphics.add(frames.start, thumbnail, scene.picture, scene.alerts)

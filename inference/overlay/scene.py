@@ -6,7 +6,7 @@ import numpy as np
 
 from inference.geometry import iou, share_inside
 from inference.measurement import Rect, Scene, View
-from inference.overlay.finder import Finder, Found
+from inference.overlay.finder import FIELD_OF_VIEW_IOU, Finder, Found
 from inference.overlay.fixtures import Fixtures, Place
 from inference.overlay.gate import Gate
 from inference.overlay.layout import Layout, bounds, largest_patch, lit_mask
@@ -15,7 +15,6 @@ from inference.pixels import Image
 from inference.video.display import Display
 
 ON_PICTURE_SHARE = 0.15
-FIELD_OF_VIEW_IOU = 0.86
 # The layout has changed when this many samples in a row show the picture somewhere else.
 MOVED_SAMPLES = 2
 SETTLED_SAMPLES = 4
@@ -49,9 +48,10 @@ class SceneReader:
         if known and not sample:
             return view_of(thumbnail, known)
         lit = lit_mask(thumbnail)
-        here = bounds(largest_patch(lit))
+        settled = known is not None and self.layout.samples >= SETTLED_SAMPLES
+        here = known if settled and not self.layout.is_outgrown_by(lit) else bounds(largest_patch(lit))
         view = view_of(thumbnail, known or here)
-        if known and here and self.layout.samples >= SETTLED_SAMPLES and share_inside(here, known) < 0.85:
+        if known and here and settled and share_inside(here, known) < 0.85:
             self.samples_elsewhere += view_of(thumbnail, here) == View.INSIDE
         elif here and view == View.INSIDE:
             self.samples_elsewhere = 0
@@ -64,7 +64,7 @@ class SceneReader:
         self.gate = self.gate or Gate(logits.shape)
         hints = [*self.gate.lit_cells(frames.start, logits), *self.alerts]
         if hints:
-            self.take(finder.near(hints, self.picture), frames, moving)
+            self.take(finder.near(hints), frames, moving)
             self.gate.learn(logits, self.alerts)
         return bool(hints)
 
@@ -79,7 +79,7 @@ class SceneReader:
         return self.layout.picture or (0, 0, columns, rows)
 
     def is_on_picture(self, sighting: Sighting) -> bool:
-        """Not in the margin, and not the frame that some devices draw round the field of view."""
+        """Neither in the margin nor round the whole picture, whose extent is known better now than when it was found."""
         box = sighting.found.box
         return share_inside(box, self.picture) >= ON_PICTURE_SHARE and iou(box, self.picture) < FIELD_OF_VIEW_IOU
 

@@ -84,17 +84,14 @@ def _patch(planes: Planes, area: tuple[int, ...], step: int) -> Image:
     return cv2.warpAffine(inside, shift, size, flags=cv2.INTER_NEAREST, borderValue=BLACK_YUV)
 
 
-def _profiles(side: Image, unit: float) -> Image:
+def _profiles(side: Image, unit: float) -> list[Image]:
     """Outside to inside, at the side's ends, its quarters and its middle."""
     length = side.shape[1]
     far = max(2, min(round(ARM[1] * unit), length * 2 // 5))
     near, half = min(round(ARM[0] * unit), far - 1), max(1, length // 16)
     places = [(near, far), (length - far, length - near)]
     places += [(centre - half, centre + half) for centre in (length // 4, length - length // 4, length // 2)]
-    weights = np.zeros((len(places), length), np.float32)
-    for row, (start, end) in zip(weights, places, strict=True):
-        row[start:end] = 1 / (end - start)
-    return (weights @ side).transpose(1, 0, 2)  # type: ignore[no-any-return]
+    return [cv2.reduce(side[:, start:end], 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[:, 0] for start, end in places]
 
 
 def _bands(profiles: Image, widths: Image, positions: int) -> tuple[Image, Image, Image]:

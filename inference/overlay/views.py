@@ -25,6 +25,8 @@ def view_of(thumbnail: Image, picture: Rect | None) -> View:
     x1, y1, x2, y2 = picture
     shown = thumbnail[:, y1:y2, x1:x2]
     y, u, v = shown[:, 4::8, 4::8]
+    if np.count_nonzero((v > 145) & (v > u)) > 0.6 * v.size:  # nearly every frame: plainly red
+        return View.INSIDE
     if np.count_nonzero((y > DARK) | (v > 140)) < 0.02 * y.size:
         return View.NO_SIGNAL
     lit = (y > DARK) & (y < BLOWN_OUT)
