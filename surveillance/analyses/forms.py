@@ -9,6 +9,7 @@ from surveillance.analyses.models import Span
 from surveillance.analyses.timeline import clock
 from surveillance.intake.forms import ReasonForm
 from surveillance.intake.models import HIGHEST_BOWEL_PREP, YEAR_S, Examination, HoldKind, PartsDecision, Procedure
+from surveillance.intake.worklist_columns import finding_of
 from surveillance.pages.forms import LocalTimeField
 from surveillance.pages.imports import ImportForm
 from surveillance.registry.models import Room
@@ -38,9 +39,7 @@ def _choice(label: str, options: dict[str, tuple[str, dict[str, Any]]]) -> forms
 
 class EntryField(forms.ModelChoiceField[Examination]):
     def label_from_instance(self, entry: Examination) -> str:
-        found = {True: "lesion seen", False: "no lesion seen", None: "finding unknown"}[entry.lesion_seen]
-        kind = "colonoscopy" if entry.colonoscopy else "not a colonoscopy"
-        return f"{entry.started_at.astimezone(entry.room.site.zone):%Y-%m-%d %H:%M}: {kind}, {found}"
+        return f"{entry.started_at.astimezone(entry.room.site.zone):%Y-%m-%d %H:%M}: {finding_of(entry)}"
 
 
 class FixForm(ReasonForm):

@@ -19,7 +19,13 @@ def day_filter(label: str, lookup: str) -> DateFilter:
 class ExaminationFilters(Filters):
     since = day_filter("From", "gte")
     until = day_filter("To", "lte")
-    recorded = BooleanFilter("procedures", lookup_expr="isnull", exclude=True, label="Matched")
+    recorded = BooleanFilter(
+        "procedures",
+        lookup_expr="isnull",
+        exclude=True,
+        label="Matched",
+        widget=forms.Select(choices=[("", "All"), ("true", "Yes"), ("false", "No")]),
+    )
 
     class Meta:
         model = Examination

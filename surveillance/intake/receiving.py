@@ -9,12 +9,12 @@ from django.utils import timezone
 
 from audit import trail
 from inference.errors import InputError
+from inference.video.naming import RecorderName, read_name
+from inference.video.parts import Piece, assemble
 from surveillance.intake import settling, store
 from surveillance.intake.clock import start_of
 from surveillance.intake.decoder import Decoder, DecoderError
 from surveillance.intake.models import Arrival, Outcome, PartsDecision, Procedure, Recording, Source, Video
-from surveillance.intake.naming import RecorderName, read_name
-from surveillance.intake.parts import Piece, assemble
 from surveillance.intake.pseudonyms import keyed_hash
 from surveillance.registry.models import Room
 

@@ -12,10 +12,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit import trail
+from inference.video.naming import read_name, recording_order
 from surveillance.intake import store
 from surveillance.intake.decoder import Decoder
 from surveillance.intake.models import Arrival, Outcome, Source, Trouble
-from surveillance.intake.naming import read_name, recording_order
 from surveillance.intake.receiving import Origin, receive
 from surveillance.intake.sources import note_trouble
 

@@ -9,10 +9,10 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
 from audit.context import current_actor
+from inference.video.naming import read_name
 from surveillance.intake import corrections, store
 from surveillance.intake.decoder import Decoder
 from surveillance.intake.models import Outcome
-from surveillance.intake.naming import read_name
 from surveillance.intake.receiving import Origin, Receipt, receive
 from surveillance.registry.models import Room
 from surveillance.registry.records import refuse_retired

@@ -6,6 +6,14 @@ from surveillance.intake.models import Examination
 from surveillance.pages.lists import Column
 
 
+def finding_of(entry: Examination) -> str:
+    if not entry.colonoscopy:
+        return "Not a colonoscopy"
+    if entry.pathology_lesion:
+        return "Lesion in pathology"
+    return {True: "Lesion seen", False: "No lesion seen", None: "Unknown"}[entry.lesion_seen]
+
+
 def _clock(entry: Examination, at: datetime | None) -> str:
     return f"{at.astimezone(entry.room.site.zone):%H:%M:%S}".removesuffix(":00") if at else ""
 
@@ -19,9 +27,7 @@ FACTS = [
     Column("Room", "room"),
     Column("Started", lambda one: one.started_at.astimezone(one.room.site.zone)),
     Column("Ended", lambda one: _clock(one, one.ended_at)),
-    Column("Colonoscopy", "colonoscopy"),
-    Column("Lesion seen", "lesion_seen"),
-    Column("Lesion in pathology", "pathology_lesion"),
+    Column("Finding", finding_of),
     Column("Endoscopist", "endoscopist"),
     Column("Bowel prep", "bowel_prep", numeric=True),
     Column("Withdrawal", _withdrawal),

@@ -15,7 +15,7 @@ from surveillance.pages.details import detail_page
 from surveillance.pages.forms import bind, form_page
 from surveillance.pages.imports import Imported, import_page
 from surveillance.pages.layout import Link
-from surveillance.pages.lists import Column, itself, list_page
+from surveillance.pages.lists import Column, list_page
 from surveillance.registry.models import Room
 
 
@@ -25,7 +25,7 @@ def worklist(request: HttpRequest) -> HttpResponse:
         request,
         "Worklist",
         Examination.objects.select_related("room__site").prefetch_related("procedures"),
-        [Column("Entry", itself), *FACTS],
+        [Column("Entry", lambda one: Link(str(one.pk), one.get_absolute_url())), *FACTS],
         filters=ExaminationFilters,
         actions=[Link("Import a worklist", reverse("intake:import-worklist"))],
         empty="No worklist has been imported yet.",
