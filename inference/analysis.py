@@ -22,6 +22,7 @@ from inference.video.timeline import pictures
 # Raise this with any change of code that can change a count, so that old and new counts are never compared.
 REVISION = 1
 TOLERATED_MISS_SHARE = 0.001
+TOLERATED_FAINT_SHARE = 0.02
 
 File = str | PathLike[str]
 
@@ -69,7 +70,9 @@ def analyze(
 
     measurement = read(screened=not full_pass)
     screening = measurement.screening
-    if screening.missed / AUDIT_SHARE > TOLERATED_MISS_SHARE * len(np.unique(measurement.boxes["frame"])):
+    flagged = len(np.unique(measurement.boxes["frame"]))
+    too_many_missed = screening.missed / AUDIT_SHARE > TOLERATED_MISS_SHARE * flagged
+    if too_many_missed or screening.faint > max(1, TOLERATED_FAINT_SHARE * flagged):
         measurement = replace(read(screened=False), screening=replace(screening, full_pass=True))
     return replace(measurement, warnings=(*measurement.warnings, *_warnings(measurement)))
 

@@ -58,7 +58,7 @@ def without_margins(shown: Image, scene: Scene) -> Image:
     now = (
         np.zeros_like(mask) if lit is None else cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(lit) * 4 + 2, 1)
     )
-    return cv2.bitwise_and(cropped, cropped, mask=mask & now)
+    return cv2.bitwise_and(cropped, cropped, mask=cv2.min(mask, now))
 
 
 def event_picture(paths: File | Sequence[File], measurement: Measurement, event: Event) -> bytes:

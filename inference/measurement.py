@@ -81,6 +81,8 @@ class Screening:
     sampled: int
     missed: int
     full_pass: bool
+    faint: int = 0
+    """Flagged pictures on which the screen lit up barely, or not at all."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,8 +64,8 @@ def main() -> None:
         ours, decoding = (statistics.median(turn[side][0] for turn in turns) for side in (0, 1))
         result, memory = json.loads(turns[0][0][2]), max(turn[0][1] for turn in turns)
         frames = result["frames"]
-        row = f"| {video.name} | {frames} | {result['flagged_frames']} | {frames / ours:.0f} fps | {frames / decoding:.0f} fps"
-        row += f" | {decoding / ours:.0%} | {memory:.0f} MB |"
+        row = f"| {video.name} | {frames} | {result['flagged_frames']} | {frames / ours:.0f} fps"
+        row += f" | {frames / decoding:.0f} fps | {decoding / ours:.0%} | {memory:.0f} MB |"
         if arguments.paper:
             paper = float(timed(sys.executable, "-c", PAPER, video)[2].split()[-1])
             row += f" {frames / paper:.1f} fps | {paper / ours:.1f}× |"

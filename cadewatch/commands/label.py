@@ -54,7 +54,7 @@ def pick(
         if out.exists() and any(out.iterdir()):
             raise InputError(out, "is not empty, and labels in it could be overwritten")
         weights, procedures = Model(model or SHIPPED), find_procedures(recordings)
-        candidates = []
+        candidates: list[picking.Scored] = []
         for done, procedure in enumerate(procedures, 1):
             candidates += picking.score(picking.Recording.of(procedure.files, weights, patient), weights)
             progress(done / len(procedures))

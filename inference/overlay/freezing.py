@@ -26,12 +26,12 @@ class Freezing:
             x1, y1, x2, y2 = (side // GRID for side in picture)
             change = cv2.absdiff(sparse, self.anchor)[y1:y2, x1:x2]
             # Codecs keep refining a still picture, and a device goes on drawing over it.
-            same = np.count_nonzero(change > 2) < 0.06 * change.size
+            same = bool(np.count_nonzero(change > 2) < 0.06 * change.size)
         if not same:
             self.ended += self._current()
             self.anchor, self.start = sparse, frames.start
         self.end = frames.stop
-        return bool(same)
+        return same
 
     def stretches(self) -> list[tuple[int, int]]:
         return self.ended + self._current()

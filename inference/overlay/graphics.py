@@ -25,7 +25,7 @@ def _vivid_table() -> Image:
     """For each U and V, 1 + its hue where no tissue has that colour, else 0."""
     u, v = np.indices((256, 256))
     vivid = np.hypot(u - 128, v - 128) > np.where(is_warm(u, v), 80, 26)
-    return ((hue_of(u, v) + 1) * vivid).ravel()
+    return np.ravel((hue_of(u, v) + 1) * vivid)
 
 
 class Graphics:

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -95,9 +97,11 @@ def _session(path: Path, on_gpu: bool) -> Any:
     options.enable_mem_pattern = False
     providers: list[Any] = ["CPUExecutionProvider"]
     if on_gpu and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()
         # TF32 keeps 10 bits of each number, which could move a box across the confidence threshold.
         providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}))
     try:
-        return onnxruntime.InferenceSession(path, options, providers)
+        with redirect_stdout(sys.stderr):  # it prints when it finds no GPU after all
+            return onnxruntime.InferenceSession(path, options, providers)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise InputError(path, "is not an ONNX model that can be run") from error

@@ -30,8 +30,8 @@ class Reader:
         self.next_sample = 0
         # Seeded, so that the same file always gives the same result.
         self.lottery = random.Random(0)
-        self.picked = self.passed_over = self.sampled = 0
-        self.audit_finds: set[int] = set()
+        self.picked = 0
+        self.audited: set[int] = set()
 
     def read(self, picture: Picture) -> None:
         frames = picture.frames
@@ -61,17 +61,14 @@ class Reader:
             self.picked += 1
         elif scene.screen(finder, frames, moving):
             self.picked += 1
-        else:
-            self.passed_over += 1
-            if self.lottery.random() < AUDIT_SHARE:
-                self.sampled += 1
-                scene.take(finder.everywhere(), frames, moving)
-                self.audit_finds.add(frames.start)
+        elif self.lottery.random() < AUDIT_SHARE:
+            scene.take(finder.everywhere(), frames, moving)
+            self.audited.add(frames.start)
 
     def measurement(self, instrument: Instrument) -> Measurement:
         views = settle(np.frombuffer(self.views, np.uint8))
         scenes = tuple(scene.scene() for scene in self.scenes)
-        rows, alerts, missed, fixed = [], list[Found](), set(), set()
+        rows, alerts, flagged, fixed = [], list[Found](), set(), set()
         for scene in self.scenes:
             for sighting in filter(scene.is_on_picture, scene.sightings):
                 if sighting.place.is_fixed_among(scene.moving_frames):
@@ -79,7 +76,7 @@ class Reader:
                 elif views[sighting.frames.start] == View.INSIDE:
                     rows += _rows(scene, sighting)
                     alerts += [sighting.found] * len(sighting.frames)
-                    missed |= self.audit_finds & {sighting.frames.start}
+                    flagged.add(sighting.frames.start)
         frozen = np.zeros(len(views), bool)
         for start, end in self.freezing.stretches():
             frozen[start:end] = views[start:end] == View.INSIDE
@@ -92,12 +89,16 @@ class Reader:
             boxes=np.array(rows, BOX),
             scenes=scenes,
             markers=markers,
-            screening=Screening(self.picked, self.sampled, len(missed), full_pass=not self.screened),
+            screening=self._screening(flagged),
             instrument=instrument,
             warnings=(f"Boxes that stayed put on the picture were taken for graphics, not alerts: {len(fixed)}.",)
             * bool(fixed),
             landmarks=tuple(self.landmarks),
         )
+
+    def _screening(self, flagged: set[int]) -> Screening:
+        faint = sum(len(flagged & scene.gate.faint_frames) for scene in self.scenes if scene.gate)
+        return Screening(self.picked, len(self.audited), len(flagged & self.audited), not self.screened, faint)
 
 
 def _rows(scene: SceneReader, sighting: Sighting) -> list[tuple[int, object, float]]:

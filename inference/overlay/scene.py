@@ -51,7 +51,7 @@ class SceneReader:
         settled = known is not None and self.layout.samples >= SETTLED_SAMPLES
         here = known if settled and not self.layout.is_outgrown_by(lit) else bounds(largest_patch(lit))
         view = view_of(thumbnail, known or here)
-        if known and here and settled and share_inside(here, known) < 0.85:
+        if known and here and settled and max(share_inside(here, known), share_inside(known, here)) < 0.85:
             self.samples_elsewhere += view_of(thumbnail, here) == View.INSIDE
         elif here and view == View.INSIDE:
             self.samples_elsewhere = 0
@@ -65,7 +65,7 @@ class SceneReader:
         hints = [*self.gate.lit_cells(frames.start, logits), *self.alerts]
         if hints:
             self.take(finder.near(hints), frames, moving)
-            self.gate.learn(logits, self.alerts)
+            self.gate.learn(frames.start, logits, self.alerts)
         return bool(hints)
 
     def take(self, boxes: list[Found], frames: range, moving: bool) -> None:
@@ -79,7 +79,7 @@ class SceneReader:
         return self.layout.picture or (0, 0, columns, rows)
 
     def is_on_picture(self, sighting: Sighting) -> bool:
-        """Neither in the margin nor round the whole picture, whose extent is known better now than when it was found."""
+        """Neither in the margin nor round the whole picture, as far as its extent is known by now."""
         box = sighting.found.box
         return share_inside(box, self.picture) >= ON_PICTURE_SHARE and iou(box, self.picture) < FIELD_OF_VIEW_IOU
 
@@ -88,7 +88,7 @@ class SceneReader:
         display, seen = self.display, self.layout.finish()
         outline = display.points((self.layout.outline() if seen else np.zeros((1, 2))) * self.scale).round().astype(int)
         captions = display.boxes(np.array(self.layout.captions()) * self.scale).round().astype(int)
-        x1, y1, x2, y2 = *outline.min(0).tolist(), *outline.max(0).tolist()
+        x1, y1, x2, y2 = np.concatenate([outline.min(0), outline.max(0)]).tolist()
         return Scene(
             self.first_frame,
             *display.size,

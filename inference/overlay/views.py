@@ -33,7 +33,7 @@ def view_of(thumbnail: Image, picture: Rect | None) -> View:
     saturation = np.hypot(u - np.float32(128), v - np.float32(128)) / (y + np.float32(20))
     if np.count_nonzero(lit & is_warm(u, v) & (saturation > 0.08)) > TISSUE_SHARE * np.count_nonzero(lit):
         return View.INSIDE
-    grey = np.count_nonzero(lit & (saturation < GREY_SATURATION)) / max(1, np.count_nonzero(lit))
+    grey = np.count_nonzero(lit & (saturation < GREY_SATURATION)) / max(1, int(lit.sum()))
     edges, flat = _structure(shown[0])
     if flat > 0.9:
         return View.NO_SIGNAL

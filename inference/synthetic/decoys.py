@@ -18,7 +18,7 @@ _GLYPHS = list(string.ascii_letters + string.digits * 3 + "  ::/.-[]LTEHF")
 def picture_mask(rng: Generator, size: tuple[int, ...], picture: Rect) -> Image:
     """An endoscope's field of view: a rectangle whose corners are cut off straight or round."""
     x1, y1, x2, y2 = picture
-    mask = np.zeros(size, np.uint8)
+    mask: Image = np.zeros(size, np.uint8)
     cut = int(min(x2 - x1, y2 - y1) * rng.choice([0, 0.08, 0.15, 0.25]))
     xs = (x1 + cut, x2 - cut, x2, x2, x2 - cut, x1 + cut, x1, x1)
     ys = (y1, y1, y1 + cut, y2 - cut, y2, y2, y2 - cut, y1 + cut)

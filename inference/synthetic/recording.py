@@ -13,7 +13,7 @@ from inference.measurement import FPS, Rect
 from inference.pixels import Image
 from inference.synthetic.markers import MarkerStyle, draw_marker, draw_text
 from inference.synthetic.tissue import draw_tissue
-from inference.video.encoding import write_video
+from inference.video.encoding import frame_of, write_video
 
 Truth = dict[int, list[Rect]]
 TissueSource = Callable[[Generator, int], Image]
@@ -99,7 +99,7 @@ def draw_recording(
                 monitor.draw_graphics(screen, style)
             for box in truth.get(index, ()):
                 draw_marker(screen, box, style)
-            yield av.VideoFrame.from_ndarray(cv2.cvtColor(screen, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            yield frame_of(screen)
 
     write_video(path, frames(), size, created_at=created_at)
     return truth

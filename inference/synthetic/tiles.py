@@ -15,6 +15,7 @@ from inference.measurement import Rect
 from inference.pixels import Image, rgb_to_yuv
 from inference.synthetic import decoys, tissue
 from inference.synthetic.markers import MarkerStyle, draw_marker
+from inference.video.encoding import frame_of
 from inference.video.planes import planes_of
 
 CLIP_FRAMES = 6
@@ -82,7 +83,7 @@ def _draw_source(rng: Generator, side: int) -> Image:
 def _look(rng: Generator, source: Image, side: int) -> Image:
     middle = len(source) / 2
     angle = rng.uniform(0, 360) if rng.random() < 0.7 else rng.normal(0, 6)
-    turn = cv2.getRotationMatrix2D((middle, middle), angle, side / len(source) * rng.uniform(0.9, 2))
+    turn: Image = cv2.getRotationMatrix2D((middle, middle), angle, side / len(source) * rng.uniform(0.9, 2))
     turn[:, 2] += side / 2 - middle + rng.normal(0, side / 5, 2)
     return cv2.warpAffine(source, turn, (side, side), borderMode=cv2.BORDER_REFLECT)
 
@@ -186,7 +187,7 @@ def _through_codec(rng: Generator, screens: tuple[Image, ...]) -> list[av.VideoF
         encoder.options = {"preset": "ultrafast", "qp": str(rng.integers(18, 35))}
     else:
         encoder.qmin = encoder.qmax = int(rng.integers(2, 10))
-    frames = [av.VideoFrame.from_ndarray(cv2.cvtColor(s, cv2.COLOR_RGB2YUV_I420), "yuv420p") for s in screens]
+    frames = [frame_of(screen) for screen in screens]
     packets = [packet for frame in (*frames, None) for packet in encoder.encode(frame)]
     decoder = av.VideoCodecContext.create("h264" if name == "libx264" else name, "r")
     assert isinstance(decoder, av.VideoCodecContext)

@@ -26,7 +26,7 @@ def pick_colour(rng: Generator, palette: Palette = ANY) -> Rgb:
 
 def draw_tissue(rng: Generator, side: int, palette: Palette = WHITE_LIGHT, dyed: bool = False) -> Image:
     """A square RGB picture."""
-    tissue = np.full((side, side, 3), pick_colour(rng, palette), np.uint8)
+    tissue: Image = np.full((side, side, 3), pick_colour(rng, palette), np.uint8)
     _stain(rng, tissue, pick_colour(rng, palette), int(rng.integers(3, 9)), 0, 0.7)
     _draw_vessels(rng, tissue)
     for stain, chance in ((STOOL, 0.3), (BLOOD, 0.15), (DYE, float(dyed))):
@@ -56,7 +56,7 @@ def _stain(rng: Generator, tissue: Image, colour: Rgb, cells: int, level: float,
 
 def _wander(rng: Generator, start: Image, steps: int, stride: float, bend: float) -> Image:
     heading = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, bend, steps))
-    return (start + np.cumsum(stride * np.stack([np.cos(heading), np.sin(heading)], 1), 0)).astype(np.int32)
+    return np.asarray(start + np.cumsum(stride * np.stack([np.cos(heading), np.sin(heading)], 1), 0), np.int32)
 
 
 def _draw_vessels(rng: Generator, tissue: Image) -> None:

@@ -15,7 +15,7 @@ UNFOLDED_FILE = "unfolded.pt"
 
 
 def export(networks: Networks, recipe: Recipe, folder: Path) -> None:
-    networks = networks.cpu().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    networks = networks.cpu().to(memory_format=torch.contiguous_format)
     _write_onnx(FoldedDetector(networks.detector), recipe, folder / DETECTOR_FILE)
     _write_onnx(FoldedScreen(networks.screen), recipe, folder / SCREEN_FILE)
     shape = {"size": recipe.size, "width": recipe.width, "repvgg_siou": recipe.repvgg_siou}

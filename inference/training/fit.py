@@ -5,18 +5,19 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from ultralytics.optim.muon import MuSGD
 
 from inference.errors import InputError
 from inference.synthetic.tiles import Tile, draw_tiles
-from inference.training.losses import DetectorLoss, screen_loss
-from inference.training.networks import Networks, centred
+from inference.training.losses import Loss
+from inference.training.networks import centred
 from inference.training.recipe import Recipe
 
 EPOCHS_A_ROUND = 3
@@ -26,15 +27,14 @@ TileSource = Callable[[Generator, int], Iterator[Tile]]
 
 
 class Trainer:
-    def __init__(self, networks: Networks, recipe: Recipe, labelled: TileSource | None = None) -> None:
+    def __init__(self, network: nn.Module, loss: Loss, recipe: Recipe, labelled: TileSource | None = None) -> None:
         torch.set_num_threads(recipe.threads)
         cv2.setNumThreads(recipe.threads)
-        self.recipe, self.labelled = recipe, labelled
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.network, self.loss, self.recipe, self.labelled = network, loss, recipe, labelled
+        self.device = next(network.parameters()).device
         self.mixed_precision = self.device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        self.networks = networks.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.loss = DetectorLoss(networks.detector, recipe.repvgg_siou)
-        learned = [weight for weight in networks.parameters() if weight.requires_grad]
+        network.to(memory_format=torch.channels_last)
+        learned = [weight for weight in network.parameters() if weight.requires_grad]
         # Muon suits hidden layers; output layers, biases and normalisation are left to Adam.
         hidden = [weight for weight in learned if weight.ndim == 4 and len(weight) > 2]
         others = [weight for weight in learned if weight.ndim != 4 or len(weight) <= 2]
@@ -43,9 +43,10 @@ class Trainer:
             torch.optim.Adam(others, betas=(0.9, 0.99)),
         )
         self.hidden = hidden
+        self.parts: tuple[Any, ...] = (network, *self.optimizers)
 
-    def run(self, checkpoint: Path, progress: Callable[[float, float], None]) -> None:
-        """Trains, reporting the share done and the loss. Goes on from the checkpoint where there is one."""
+    def run(self, checkpoint: Path, progress: Callable[[float], None]) -> None:
+        """Trains, reporting the share done. Goes on from the checkpoint where there is one."""
         recipe = self.recipe
         for first in range(self._resume(checkpoint), recipe.epochs, EPOCHS_A_ROUND):
             rng = np.random.default_rng([recipe.seed, first])
@@ -60,7 +61,8 @@ class Trainer:
                 batches = [batch for group in groups for batch in self._batches(rng, group, doubts)]
                 for step, index in enumerate(rng.permutation(len(batches))):
                     done = (epoch + (step + 1) / len(batches)) / recipe.epochs
-                    progress(done, self._step(rng, batches[index], done, doubts))
+                    self._step(rng, batches[index], done, doubts)
+                    progress(done)
             self._save(checkpoint, last)
 
     def _draw(self, rng: Generator, side: int, count: int) -> list[Tile]:
@@ -77,16 +79,14 @@ class Trainer:
         parts = np.array_split(order, math.ceil(len(tiles) / self.recipe.batch)) if tiles else []
         return [[tiles[index] for index in part] for part in parts]
 
-    def _step(self, rng: Generator, tiles: list[Tile], done: float, doubts: dict[Tile, float]) -> float:
+    def _step(self, rng: Generator, tiles: list[Tile], done: float, doubts: dict[Tile, float]) -> None:
         pictures, labels = _augment(rng, tiles, self.device)
-        self.networks.train()
+        self.network.train()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision):
-            output, logits = self.networks.detector(pictures), self.networks.screen(pictures)
-        output |= {"boxes": output["boxes"].float(), "scores": output["scores"].float()}
-        loss = self.loss(output, labels, pictures.shape[-1]) + screen_loss(logits.float(), labels)
+            output = self.network(pictures)
+        loss, batch_doubts = self.loss(output, labels, pictures.shape[-1])
         loss.backward()  # type: ignore[no-untyped-call]
-        if self.recipe.active:
-            doubts.update(zip(tiles, self.loss.doubts(output, labels), strict=True))
+        doubts.update(zip(tiles, batch_doubts, strict=False))
         rate = self.recipe.learning_rate * min(done / 0.01, 1, 0.01 + (1 - done) / 0.8)
         for optimizer, share in zip(self.optimizers, (1, 0.25), strict=True):
             optimizer.param_groups[0]["lr"] = rate * share
@@ -94,10 +94,9 @@ class Trainer:
             optimizer.zero_grad()
         for weight in self.hidden:
             weight.data *= 1 - 0.02 * rate
-        return loss.item()
 
     def _save(self, checkpoint: Path, epochs: int) -> None:
-        state = [part.state_dict() for part in (self.networks, *self.optimizers)]
+        state = [part.state_dict() for part in self.parts]
         draft = checkpoint.with_suffix(".draft")
         torch.save({"recipe": asdict(self.recipe), "epochs": epochs, "state": state}, draft)
         draft.replace(checkpoint)
@@ -108,7 +107,7 @@ class Trainer:
         saved = torch.load(checkpoint, self.device)
         if saved["recipe"] != asdict(self.recipe):
             raise InputError(checkpoint, "belongs to an unfinished run with other settings; use another folder")
-        for part, state in zip((self.networks, *self.optimizers), saved["state"], strict=True):
+        for part, state in zip(self.parts, saved["state"], strict=True):
             part.load_state_dict(state)
         return int(saved["epochs"])
 
@@ -132,4 +131,4 @@ def _augment(rng: Generator, tiles: list[Tile], device: torch.device) -> tuple[T
     mix[:, 1, 2], mix[:, 2, 1] = sin, -sin
     batch = centred(torch.from_numpy(np.stack(pictures)).to(device))
     mixed = batch.flatten(2).transpose(1, 2) @ torch.from_numpy(mix).to(device)
-    return mixed.transpose(1, 2).unflatten(2, batch.shape[2:]), labels
+    return torch.unflatten(mixed.transpose(1, 2), 2, batch.shape[2:]), labels

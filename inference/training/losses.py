@@ -1,6 +1,7 @@
 """What the two networks are trained to lower."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ from ultralytics.utils.tal import make_anchors
 from inference.overlay.classes import FRAMED, SCREEN_CELL
 
 EPSILON = 1e-7
+# From a network's output, the labels and the pictures' side: the loss, and each picture's doubt where that is known.
+Loss = Callable[[Any, list[Tensor], int], tuple[Tensor, list[float]]]
 
 
 def siou_loss(found: Tensor, truth: Tensor) -> Tensor:
@@ -45,7 +48,8 @@ class DetectorLoss:
         if siou:
             self.stock.bbox_loss = SiouBoxLoss(self.stock.reg_max)
 
-    def __call__(self, output: dict[str, Any], labels: list[Tensor], side: int) -> Tensor:
+    def __call__(self, output: dict[str, Any], labels: list[Tensor], side: int) -> tuple[Tensor, list[float]]:
+        output = output | {"boxes": output["boxes"].float(), "scores": output["scores"].float()}
         rows = torch.cat([functional.pad(boxes, (0, 1), value=index) for index, boxes in enumerate(labels)])
         rows = rows[rows[:, 4] >= 0]
         batch = {
@@ -53,11 +57,10 @@ class DetectorLoss:
             "cls": rows[:, 4],
             "batch_idx": rows[:, 5],
         }
-        loss: Tensor = self.stock(output, batch)[0].sum() / len(labels)
-        return loss
+        return self.stock(output, batch)[0].sum() / len(labels), self._doubts(output, labels)
 
     @torch.no_grad()
-    def doubts(self, output: dict[str, Any], labels: list[Tensor]) -> list[float]:
+    def _doubts(self, output: dict[str, Any], labels: list[Tensor]) -> list[float]:
         """For each picture, 0 to 1: the confidence of its worst false box, or what its weakest true box lacks."""
         anchors, strides = make_anchors(output["feats"], self.stock.stride, 0.5)
         places = self.stock.bbox_decode(anchors, output["boxes"].permute(0, 2, 1).contiguous()) * strides
@@ -69,25 +72,24 @@ class DetectorLoss:
         return doubts
 
 
-def screen_loss(logits: Tensor, labels: list[Tensor]) -> Tensor:
-    """Some cell on each quarter of a marker must light up, and no cell away from markers may."""
-    logits = logits[:, 0]
+def screen_loss(logits: Tensor, labels: list[Tensor], _side: int) -> tuple[Tensor, list[float]]:
+    """Some cell near each corner of a marker must light up, and no cell away from markers may."""
+    logits = logits[:, 0].float()
     away = torch.ones_like(logits, dtype=torch.bool)
-    quarters = []
+    corners = []
     for index, boxes in enumerate(labels):
         for x1, y1, x2, y2, kind in (boxes / SCREEN_CELL).tolist():
             away[index, _cells(y1 - 0.7, y2 + 0.7), _cells(x1 - 0.7, x2 + 0.7)] = False
-            # A framed marker is sought at its corners; one of unknown shape, anywhere near them.
-            across, down = (0.2, 0.2) if kind == FRAMED else ((x2 - x1) / 4, (y2 - y1) / 4)
+            # A marker of unknown shape may keep well clear of its box's corners.
+            across, down = (0.6, 0.6) if kind == FRAMED else ((x2 - x1) / 4, (y2 - y1) / 4)
             if kind >= 0:
-                quarters += [
-                    logits[index, _cells(top, top + down), _cells(left, left + across)].max()
-                    for top in (y1, y2 - down)
-                    for left in (x1, x2 - across)
+                corners += [
+                    logits[index, rows, columns].max()
+                    for rows in (_cells(y1 - 0.3, y1 + down), _cells(y2 - down, y2 + 0.3))
+                    for columns in (_cells(x1 - 0.3, x1 + across), _cells(x2 - across, x2 + 0.3))
                 ]
-    false = functional.softplus(logits[away]).sum()
-    missed = functional.softplus(-torch.stack(quarters)).sum() if quarters else 0
-    return (false + missed) / len(labels)
+    missed = functional.softplus(-torch.stack(corners)).sum() if corners else 0
+    return (functional.softplus(logits[away]).sum() + missed) / len(labels), []
 
 
 def _cells(start: float, end: float) -> slice:

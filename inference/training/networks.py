@@ -34,10 +34,11 @@ class EdgeConv(nn.Conv2d):
         return cls(conv.in_channels, conv.out_channels, conv.kernel_size, conv.stride, conv.padding, bias=False)
 
     def kernel(self) -> Tensor:
-        return self.weight - self.damping * self.weight.mean((2, 3), keepdim=True)
+        kernel: Tensor = self.weight - self.damping * self.weight.mean((2, 3), keepdim=True)
+        return kernel
 
     def forward(self, x: Tensor) -> Tensor:
-        return self._conv_forward(x, self.kernel(), self.bias)
+        return nn.functional.conv2d(x, self.kernel(), None, self.stride, self.padding)
 
 
 def _settled(network: nn.Module) -> Any:
@@ -87,8 +88,9 @@ def build_detector(recipe: Recipe) -> DetectionModel:
 
 def build_screen() -> nn.Sequential:
     """One logit for each 16 × 16 cell: is part of a marker here?"""
-    layers = ((3, 32, 4, 4, 0), (32, 32, 2, 2, 0), (32, 16, 4, 2, 1), (16, 16, 3, 1, 1))
-    blocks = [Conv(*layer, act=nn.ReLU()) for layer in layers]
+    # The first layer's slope of -1 takes the absolute value, so a stroke is the same brighter or darker than tissue.
+    blocks = [Conv(3, 16, 6, 4, 0, act=nn.LeakyReLU(-1))]
+    blocks += [Conv(*layer, act=nn.ReLU()) for layer in ((16, 16, 3, 2, 1), (16, 32, 4, 2, 1), (32, 16, 3, 1, 1))]
     blocks[0].conv = EdgeConv.like(blocks[0].conv)
     last = nn.Conv2d(16, 1, 1)
     last.bias = nn.Parameter(torch.tensor([-3.5]))  # about the share of cells that hold a corner
@@ -126,7 +128,9 @@ class FoldedScreen(nn.Module):
         first = folded[0]
         first.weight.data /= SPREAD
         first.bias.data -= 128 * first.weight.data.sum((1, 2, 3))
-        self.layers = nn.Sequential(*(layer for conv in folded for layer in (conv, nn.ReLU())), last)
+        self.layers = nn.Sequential(
+            *(layer for conv, block in zip(folded, blocks, strict=True) for layer in (conv, block.act)), last
+        )
 
     def forward(self, yuv: Tensor) -> Tensor:
         result: Tensor = self.layers(yuv.float())

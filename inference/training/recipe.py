@@ -1,6 +1,7 @@
 """Everything that decides what training makes."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Recipe:
     @property
     def largest_side(self) -> int:
         return self.size * 3 // 2 // 32 * 32
+
+    def for_screen(self) -> "Recipe":
+        """The screen sees only a corner's surroundings, so smaller pictures do, and it learns sooner."""
+        epochs, size = math.ceil(self.epochs * 2 / 3), max(128, self.size * 3 // 4 // 32 * 32)
+        return replace(self, epochs=epochs, size=size, learning_rate=min(0.02, self.learning_rate), active=False)
 
 
 PAPER = Recipe(epochs=100, batch=16, size=640, width=0.25)

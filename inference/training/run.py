@@ -13,10 +13,12 @@ from inference.training.card import write_card
 from inference.training.export import UNFOLDED_FILE, export
 from inference.training.fit import Trainer
 from inference.training.labelled import LabelledTiles
+from inference.training.losses import DetectorLoss, screen_loss
 from inference.training.networks import Networks
 from inference.training.recipe import Recipe
 
-CHECKPOINT_FILE = "progress.pt"
+CHECKPOINTS = ("detector-progress.pt", "screen-progress.pt")
+DETECTOR_SHARE = 0.9
 
 
 def train(
@@ -41,11 +43,16 @@ def train(
         networks.load_state_dict(saved["state"])
     folder.mkdir(parents=True, exist_ok=True)
     labelled = LabelledTiles(examples, recipe.largest_side) if examples else None
-    Trainer(networks, recipe, labelled).run(folder / CHECKPOINT_FILE, lambda done, _: progress(done))
+    networks.to("cuda" if torch.cuda.is_available() else "cpu")
+    detector = Trainer(networks.detector, DetectorLoss(networks.detector, recipe.repvgg_siou), recipe, labelled)
+    detector.run(folder / CHECKPOINTS[0], lambda done: progress(DETECTOR_SHARE * done))
+    screen = Trainer(networks.screen, screen_loss, recipe.for_screen(), labelled)
+    screen.run(folder / CHECKPOINTS[1], lambda done: progress(DETECTOR_SHARE + (1 - DETECTOR_SHARE) * done))
     export(networks, recipe, folder)
     if (seen := seen.adding(examples)).patients:
         seen.save(folder)
     model = Model(folder)
     write_card(model, recipe, start, len(examples), len({example.patient for example in examples}))
-    (folder / CHECKPOINT_FILE).unlink()
+    for name in CHECKPOINTS:
+        (folder / name).unlink()
     return model

@@ -39,7 +39,7 @@ def _mp4_is_cut(file: BinaryIO, size: int) -> bool:
         length, kind, long_length = struct.unpack(">I4sQ", _read(file, position, 16).ljust(16, b"\0"))
         length = long_length if length == 1 else length
         indexed |= kind in (b"moov", b"meta")
-        if length < 8 or not kind.isalnum():
+        if length < 8 or not kind.decode("latin-1").isprintable():
             break
         position += length
     return position > size or not indexed

@@ -33,6 +33,7 @@ SELF_CONTAINED = {
     "protocol_whitelist": "none",
 }
 PLAYLIST = re.compile(rb"(\xef\xbb\xbf)?\s*(#EXTM3U|ffconcat|file |\[playlist|\[Reference|v=0|<(\?xml|MPD|asx))", re.I)
+NO_TIMESTAMPS, CLOCK_JUMPS = (flag.value for flag in (Flags.no_timestamps, Flags.ts_discont))
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ class Video:
     @property
     def is_untimed(self) -> bool:
         """A bare stream, whose times FFmpeg makes up at 25 fps."""
-        return bool(self.container.format.flags & Flags.no_timestamps.value)
+        return bool(self.container.format.flags & NO_TIMESTAMPS)
 
     @property
     def is_joinable(self) -> bool:
         """Files of this format can be joined end to end, so its clock may jump."""
-        return bool(self.container.format.flags & Flags.ts_discont.value)
+        return bool(self.container.format.flags & CLOCK_JUMPS)
 
     @property
     def duration_s(self) -> float:

@@ -6,8 +6,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
+import cv2
 
 from inference.measurement import FPS
+from inference.pixels import Image
+
+
+def frame_of(rgb: Image) -> av.VideoFrame:
+    """Of a picture with even sides. OpenCV converts several times as fast as FFmpeg."""
+    yuv: Image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420)
+    return av.VideoFrame.from_ndarray(yuv, "yuv420p")
 
 
 def write_video(

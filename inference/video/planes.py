@@ -20,7 +20,7 @@ class Planes:
 
     def scale_for(self, largest_side: int) -> int:
         """Stored pixels to one of the thumbnail: the power of two that brings the shorter side within the limit."""
-        return 1 << ((min(self.y.shape) - 1) // largest_side).bit_length()
+        return 1 << (int(min(self.y.shape) - 1) // largest_side).bit_length()
 
     def crop(self, x1: int, y1: int, x2: int, y2: int) -> "Planes":
         """The corner must be even, to lie on a chroma sample."""

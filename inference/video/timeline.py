@@ -26,6 +26,9 @@ class Picture:
     frames: range
     landmark: Landmark | None
 
+    def until(self, end: int) -> "Picture":
+        return Picture(self.frame, self.display, range(self.frames.start, end), self.landmark)
+
 
 def pictures(
     paths: Sequence[Path], *, threads: int | None = None, start: Landmark | None = None
@@ -37,26 +40,22 @@ def pictures(
             place = KeyPlace(start.pts, start.byte) if start and part == start.part else None
             clock = Clock(video, time_s)
             displays: dict[tuple[int, int], Display] = {}
-            held = None
+            held = None  # How long a picture is shown is known only when the next one comes.
             for frame, key in decode(video, threads=threads, start=place):
                 time_s = clock.time_of(frame)
                 check_length(video.path, time_s)
                 if (size := (frame.width, frame.height)) not in displays:
                     check_size(video.path, *size)
                     displays[size] = Display.of(frame, video.stream, first=not displays)
+                first = first_frame_from(time_s)
                 if held:
-                    yield Picture(held[0], held[1], range(held[2], first_frame_from(time_s)), held[3])
-                held = (
-                    frame,
-                    displays[size],
-                    first_frame_from(time_s),
-                    key and Landmark(time_s, part, key.pts, key.byte),
-                )
+                    yield held.until(first)
+                landmark = Landmark(time_s, part, key.pts, key.byte) if key else None
+                held = Picture(frame, displays[size], range(first, first), landmark)
             assert held
             time_s += 1 / FPS if video.is_still else clock.step_s
             last = part == len(paths) - 1
-            end = max(1, math.floor(round(time_s * FPS, 6) + 0.5)) if last else first_frame_from(time_s)
-            yield Picture(held[0], held[1], range(held[2], end), held[3])
+            yield held.until(max(1, math.floor(round(time_s * FPS, 6) + 0.5)) if last else first_frame_from(time_s))
 
 
 def first_frame_from(time_s: float) -> int:

@@ -12,7 +12,7 @@ from inference.training.export import UNFOLDED_FILE
 from inference.training.losses import siou_loss
 from inference.training.networks import STAGE_STARTS, FoldedDetector, FoldedScreen, Networks, RepVGGBlock, centred
 from inference.training.recipe import PAPER, Recipe
-from inference.training.run import CHECKPOINT_FILE, train
+from inference.training.run import CHECKPOINTS, train
 
 TINY = Recipe(epochs=4, pictures=6, batch=3, size=128)
 
@@ -79,7 +79,7 @@ def test_the_same_seed_gives_the_same_weights_even_after_an_interruption(tmp_pat
 
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "b", TINY, progress=interrupt)
-    assert (tmp_path / "b" / CHECKPOINT_FILE).exists()
+    assert (tmp_path / "b" / CHECKPOINTS[0]).exists()
     assert train(tmp_path / "b", TINY).sha256 == train(tmp_path / "a", TINY).sha256
     with pytest.raises(InputError, match="already holds a model"):
         train(tmp_path / "a", TINY)
