@@ -7,9 +7,11 @@ import numpy as np
 from inference.overlay.classes import SCREEN_CELL
 from inference.pixels import Image
 
-THRESHOLD = -1.3
+THRESHOLD = 0.5
+# A marker has four corners, so a cell that lights up alone must be brighter.
+LONE_THRESHOLD = 1.7
 # An alert that lights up less than this warns that others like it may not pass the threshold.
-FAINT = 0.0
+FAINT = 2.2
 EMPTY_LOOKS = 2
 HEADROOM = 1.5
 MEMORY_FRAMES = 45
@@ -34,7 +36,11 @@ class Gate:
         self.last_lit[logits > THRESHOLD] = frame
         forgotten = self.last_lit < frame - MEMORY_FRAMES
         self.bar[forgotten], self.empty_looks[forgotten] = THRESHOLD, 0
-        corners = (np.argwhere(logits > self.bar) * SCREEN_CELL).tolist()
+        lit = logits > self.bar
+        brightness = logits[lit]
+        if len(brightness) < 2 and not (brightness > LONE_THRESHOLD).any():
+            return []
+        corners = (np.argwhere(lit) * SCREEN_CELL).tolist()
         return [(x, y, x + SCREEN_CELL, y + SCREEN_CELL) for y, x in corners]
 
     def learn(self, frame: int, logits: Image, alerts: Sequence[Box]) -> None:

@@ -47,7 +47,7 @@ class Graphics:
         self.earlier = [*(sample for sample in self.earlier[-2:] if sample.shape == hues.shape), hues]
         counts = np.zeros((2, HUES), np.int32)
         if len(self.earlier) == 3:
-            steady = hues * ((hues == self.earlier[0]) & (hues == self.earlier[1]))
+            steady = hues * (cv2.min(self.earlier[0], self.earlier[1]) > 0)
             x1, y1, x2, y2 = hull([picture], rows / 20, columns, rows)
             for zone, area in ((NEAR, steady[y1:y2, x1:x2]), (MARGIN, steady)):
                 counts[zone] = cv2.calcHist([area], [0], None, [HUES], [1, HUES + 1]).ravel()

@@ -13,7 +13,7 @@ LEAST_PICTURE_SHARE = 0.04
 MARGIN_TOLERANCE = 6
 CHANGE = 2
 LEAST_MOVING_SAMPLES = 4
-CAPTION_EDGE = 45
+CAPTION_RELIEF = 20
 
 
 class Layout:
@@ -22,7 +22,7 @@ class Layout:
     def __init__(self, size: tuple[int, ...]) -> None:
         self.lit = np.zeros(size, np.float32)
         self.changed = np.zeros(size, np.float32)
-        self.edges = np.zeros(size, np.float32)
+        self.total = np.zeros(size, np.float32)
         self.samples = self.moving_samples = 0
         self.previous: Image | None = None
         self.picture: Rect | None = None
@@ -35,8 +35,7 @@ class Layout:
             if cv2.countNonZero(changed) > 0.15 * cv2.countNonZero(lit):
                 self.moving_samples += 1
                 cv2.accumulate(changed, self.changed)
-                relief = cv2.morphologyEx(luma, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8))
-                cv2.accumulate((relief > CAPTION_EDGE).view(np.uint8), self.edges)
+                cv2.accumulate(luma, self.total)
         self.previous = luma
         if self.samples <= 4 or self.samples % 16 == 0:
             self.picture = bounds(self._patch()) or self.picture
@@ -65,7 +64,11 @@ class Layout:
             return []
         rows, columns = self.lit.shape
         still = _opened((self.changed < 0.05 * self.moving_samples) & (self.lit > 0.9 * self.samples))
-        text = cv2.dilate((self.edges > 0.5 * self.moving_samples).view(np.uint8), np.ones((5, 15), np.uint8))
+        # Moving tissue averages out, and leaves the text standing.
+        relief = cv2.morphologyEx(self.total / self.moving_samples, cv2.MORPH_TOPHAT, np.ones((7, 7), np.uint8))
+        # Faint relief may be glare that lingers, so it must also hold steady.
+        steady = relief > np.where(self.changed < 0.5 * self.moving_samples, CAPTION_RELIEF, 3 * CAPTION_RELIEF)
+        text = cv2.dilate(steady.view(np.uint8), np.ones((7, 15), np.uint8))
         boxes = [box for mask in (still, text) for box in cv2.connectedComponentsWithStats(mask)[2][1:].tolist()]
         # A bright rim can run right round the picture; it is no caption.
         return [hull([(x, y, x + w, y + h)], 1, columns, rows) for x, y, w, h, area in boxes if area > 0.25 * w * h]

@@ -38,7 +38,7 @@ class EdgeConv(nn.Conv2d):
         return kernel
 
     def forward(self, x: Tensor) -> Tensor:
-        return nn.functional.conv2d(x, self.kernel(), None, self.stride, self.padding)
+        return nn.functional.conv2d(x, self.kernel(), self.bias, self.stride, self.padding)
 
 
 def _settled(network: nn.Module) -> Any:

@@ -59,7 +59,7 @@ def decode(
 def _options(video: Video) -> dict[str, str]:
     options = {"max_pixels": str(2 * MAX_PIXELS)}
     codec = video.stream.codec_context.name
-    if codec != "h264":
+    if codec != "h264" and not video.is_still:
         # These decoders hide damage unless told to stop at it. H.264's marks the picture.
         options["err_detect"] = "explode"
     if codec in ("h264", "hevc") and min(video.stream.width, video.stream.height) >= 720:

@@ -31,16 +31,9 @@ def test_json_boxes_and_annotated_video(video, tmp_path):
     assert header == ["frame", "x1", "y1", "x2", "y2", "confidence"]
     assert list(map(float, rows[-1][:5])) == pytest.approx([45, *BOX], abs=2)
     with av.open(tmp_path / "a.mp4") as container:
-        tops = [
-            frame.to_ndarray(format="rgb24")[BOX[1] - 4 : BOX[1], 350:420, 2] for frame in container.decode(video=0)
-        ]
+        tops = [frame.to_ndarray(format="rgb24")[BOX[1] - 2, 350:420].mean(0) for frame in container.decode(video=0)]
     assert len(tops) == 60
-    assert [index for index, top in enumerate(tops) if (top.astype(int) - tops[index - 5]).mean(1).max() > 40] == [
-        10,
-        11,
-        12,
-        45,
-    ]
+    assert [index for index, (_, green, blue) in enumerate(tops) if blue > green + 20] == [10, 11, 12, 45]
 
 
 def test_readable_summary_of_a_span(video):

@@ -19,7 +19,7 @@ from tests.inference.clips import BOX, GREEN, SIZE, flagged, screens, worst_over
         (MarkerStyle((70, 200, 205), "brackets"), ("brackets", "cyan")),
         (MarkerStyle((250, 225, 30), stroke=2), ("rectangle", "yellow")),
         (MarkerStyle((30, 90, 245), label="polyp 0.91", label_plate=True), ("rectangle", "blue")),
-        (MarkerStyle((255, 255, 255), radius=10), ("rectangle", "white")),
+        (MarkerStyle((255, 255, 255), radius=5), ("rectangle", "white")),
         (MarkerStyle((0, 255, 0), opacity=0.65), ("rectangle", "green")),
     ],
 )

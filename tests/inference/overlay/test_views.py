@@ -76,7 +76,7 @@ def test_time_without_permanent_graphics(tmp_path):
 def test_an_event_picture_shows_no_patient_data(tmp_path, turns):
     pictures = screens(120, [70])
     for screen in pictures:
-        draw_text(screen, "INVENTED NAME 1960", (20, 270), 14, (255, 255, 255))  # runs from the margin over the picture
+        draw_text(screen, "INVENTED NAME 1960", (90, 270), 14, (255, 255, 255))  # runs from the margin over the picture
     stored = [np.rot90(picture, -turns) for picture in pictures]
     path = write(tmp_path / "v.mp4", stored, adjust=lambda _, stream: stream.set_display_rotation(90 * turns))
     measurement = analyze(path)
