@@ -62,7 +62,7 @@ def analyze(
 
     def read(screened: bool) -> Measurement:
         reader = Reader(model, screened=screened)
-        for picture in prefetched(pictures(parts, threads=threads)):
+        for picture in prefetched(pictures(parts, threads=threads, for_thumbnails=True)):
             reader.read(picture)
             if progress:
                 progress(min(1, picture.frames.stop / expected_frames))

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+Box = Sequence[float]
 
-def iou(a: Sequence[float], b: Sequence[float]) -> float:
+
+def iou(a: Box, b: Box) -> float:
     shared = _shared(a, b)
     return shared and shared / (_area(a) + _area(b) - shared)
 
@@ -26,11 +28,11 @@ def closed(flags: NDArray[np.bool_], gap: int) -> NDArray[np.bool_]:
     return result
 
 
-def share_inside(box: Sequence[float], area: Sequence[float]) -> float:
+def share_inside(box: Box, area: Box) -> float:
     return _shared(box, area) / _area(box)
 
 
-def hull(boxes: Sequence[Sequence[float]], margin: float, width: int, height: int) -> tuple[int, int, int, int]:
+def hull(boxes: Sequence[Box], margin: float, width: int, height: int) -> tuple[int, int, int, int]:
     """The whole pixels that hold all the boxes and a margin, within the picture."""
     x1, y1, x2, y2 = zip(*boxes, strict=True)
     return (
@@ -41,9 +43,9 @@ def hull(boxes: Sequence[Sequence[float]], margin: float, width: int, height: in
     )
 
 
-def _area(box: Sequence[float]) -> float:
+def _area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
-def _shared(a: Sequence[float], b: Sequence[float]) -> float:
+def _shared(a: Box, b: Box) -> float:
     return max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from inference.geometry import hull, iou, share_inside
+from inference.geometry import Box, hull, iou, share_inside
 from inference.measurement import Rect
 from inference.overlay.classes import OTHER
 from inference.overlay.model import Model
@@ -34,15 +34,18 @@ class Finder:
     scale: int
     picture: Rect
 
-    def near(self, hints: Sequence[Sequence[float]]) -> list[Found]:
-        """Looks round the hints, which is quick, then at the whole picture unless that explained them all."""
+    def near(self, lit: Sequence[Box], earlier: Sequence[Box]) -> list[Found]:
+        """Looks round the lit cells and the last picture's alerts, which is quick.
+
+        If that leaves cells unexplained, they may be part of a larger box, so it looks at the whole picture.
+        """
         _, rows, columns = self.thumbnail.shape
-        window = hull(hints, WINDOW_MARGIN, columns, rows)
+        window = hull([*lit, *earlier], WINDOW_MARGIN, columns, rows)
         whole = hull([window, hull([self.picture], WINDOW_MARGIN, columns, rows)], 0, columns, rows)
-        if len(hints) > 2 and iou(window, whole) < 0.5:
+        if (earlier or len(lit) > 2) and iou(window, whole) < 0.5:
             found = self.within(window)
             surroundings = [hull([each.box], WINDOW_MARGIN / 2, columns, rows) for each in found]
-            if all(any(share_inside(hint, area) for area in surroundings) for hint in hints):
+            if sum(not any(share_inside(cell, area) for area in surroundings) for cell in lit) <= bool(found):
                 return found
         return self.within(whole)
 

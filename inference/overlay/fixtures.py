@@ -1,5 +1,6 @@
 """Tells boxes that are part of the screen from alerts, by how long they stay in exactly one place."""
 
+import math
 from dataclasses import dataclass
 
 from inference.measurement import FPS
@@ -33,13 +34,10 @@ class Fixtures:
 
     def place_of(self, box: tuple[float, ...], frames: range, moving: bool) -> Place:
         recent = frames.start - FORGOTTEN_AFTER_S * FPS
-        self.places = [place for place in self.places if place.is_fixed or place.last_frame >= recent]
-        place = next((place for place in self.places if self._holds(place, box)), None)
+        self.places = [place for place in self.places if place.last_frame >= recent or place.is_fixed]
+        place = next((place for place in self.places if math.dist(place.box, box) <= self.tolerance), None)
         if place is None:
             self.places.append(place := Place(box, frames.start))
         place.last_frame = frames.stop
         place.moving_frames += len(frames) * moving
         return place
-
-    def _holds(self, place: Place, box: tuple[float, ...]) -> bool:
-        return all(abs(mine - theirs) <= self.tolerance for mine, theirs in zip(place.box, box, strict=True))

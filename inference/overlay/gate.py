@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from inference.geometry import Box
 from inference.overlay.classes import SCREEN_CELL
 from inference.pixels import Image
 
@@ -15,8 +16,6 @@ FAINT = 2.2
 EMPTY_LOOKS = 2
 HEADROOM = 1.5
 MEMORY_FRAMES = 45
-
-Box = Sequence[float]
 
 
 class Gate:

@@ -31,7 +31,7 @@ class SceneReader:
     def __init__(self, first_frame: int, display: Display, scale: int, size: tuple[int, ...]) -> None:
         self.first_frame, self.display, self.scale = first_frame, display, scale
         self.layout = Layout(size)
-        self.fixtures = Fixtures(tolerance=1.5)
+        self.fixtures = Fixtures(tolerance=2)
         self.gate: Gate | None = None
         self.sightings: list[Sighting] = []
         self.alerts: list[tuple[float, ...]] = []
@@ -62,11 +62,12 @@ class SceneReader:
         """Runs the detector if the screen, or an alert on the picture before, calls for it."""
         logits = finder.model.screen(finder.thumbnail)
         self.gate = self.gate or Gate(logits.shape)
-        hints = [*self.gate.lit_cells(frames.start, logits), *self.alerts]
-        if hints:
-            self.take(finder.near(hints), frames, moving)
-            self.gate.learn(frames.start, logits, self.alerts)
-        return bool(hints)
+        lit = self.gate.lit_cells(frames.start, logits)
+        if not (lit or self.alerts):
+            return False
+        self.take(finder.near(lit, self.alerts), frames, moving)
+        self.gate.learn(frames.start, logits, self.alerts)
+        return True
 
     def take(self, boxes: list[Found], frames: range, moving: bool) -> None:
         sightings = [Sighting(frames, found, self.fixtures.place_of(found.box, frames, moving)) for found in boxes]

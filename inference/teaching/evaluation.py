@@ -8,10 +8,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from inference.analysis import analyze
-from inference.geometry import iou
+from inference.geometry import Box, iou
 from inference.overlay.model import Model
 from inference.teaching.dataset import Seen
-from inference.teaching.yolo import Box, Example
+from inference.teaching.yolo import Example
 
 MATCH_IOU = 0.5
 RESAMPLES = 2000

@@ -1,6 +1,6 @@
 """Labelled pictures in YOLO's format: `images/NAME.png`, and `labels/NAME.txt` with one line a box."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from inference.errors import InputError
+from inference.geometry import Box
 from inference.pixels import Image
 from inference.teaching.likeness import perceptual_hash
 from inference.video.container import STILL_SUFFIXES
 from inference.video.planes import Planes, planes_of
 from inference.video.timeline import pictures
 
-Box = Sequence[float]
 ROUNDING = 0.01
 HASHED_SIDE = 384
 

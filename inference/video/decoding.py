@@ -17,6 +17,7 @@ SKIPPED_BYTES = 16384
 RUN_UP_BYTES = 1 << 18
 # Enough frames in flight that no core waits; more only costs memory.
 MOST_THREADS = 8
+AMPLE_BITS = 0.12
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class KeyPlace:
 
 
 def decode(
-    video: Video, *, threads: int | None = None, start: KeyPlace | None = None
+    video: Video, *, threads: int | None = None, for_thumbnails: bool = False, start: KeyPlace | None = None
 ) -> Iterator[tuple[av.VideoFrame, KeyPlace | None]]:
     """Pictures in display order, each key frame with its place."""
     decoder = video.stream.codec_context
     decoder.thread_type = "AUTO"
     decoder.thread_count = threads or min(MOST_THREADS, (os.cpu_count() or 1) + 2)
-    decoder.options = _options(video)
+    decoder.options = _options(video) | ({"skip_loop_filter": _deblocking_to_skip(video)} if for_thumbnails else {})
     places: dict[int | None, KeyPlace] = {}
     count = 0
     try:
@@ -62,10 +63,19 @@ def _options(video: Video) -> dict[str, str]:
     if codec != "h264" and not video.is_still:
         # These decoders hide damage unless told to stop at it. H.264's marks the picture.
         options["err_detect"] = "explode"
-    if codec in ("h264", "hevc") and min(video.stream.width, video.stream.height) >= 720:
-        # Deblocking is lost in the thumbnail anyway. No picture is predicted from these, so no error builds up.
-        options["skip_loop_filter"] = "noref"
     return options
+
+
+def _deblocking_to_skip(video: Video) -> str:
+    """Deblocking is a fifth of the work of decoding, and nearly all of its effect is averaged out of a thumbnail."""
+    stream = video.stream
+    if min(stream.width, stream.height) < 720:
+        return "none"
+    bits_a_pixel = (video.container.bit_rate or 0) / (stream.width * stream.height * (stream.guessed_rate or 60))
+    # Skipped on pictures that others are predicted from, the error adds up: to about one grey level at such rates.
+    if stream.codec_context.name == "h264" and min(stream.width, stream.height) >= 1080 and bits_a_pixel >= AMPLE_BITS:
+        return "all"
+    return "noref"
 
 
 def _packets(video: Video, start: KeyPlace | None) -> Iterator[Packet]:

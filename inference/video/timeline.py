@@ -31,7 +31,7 @@ class Picture:
 
 
 def pictures(
-    paths: Sequence[Path], *, threads: int | None = None, start: Landmark | None = None
+    paths: Sequence[Path], *, threads: int | None = None, for_thumbnails: bool = False, start: Landmark | None = None
 ) -> Generator[Picture, None, None]:
     """Each part begins as the one before it ends."""
     time_s = start.time_s if start else 0.0
@@ -41,7 +41,7 @@ def pictures(
             clock = Clock(video, time_s)
             displays: dict[tuple[int, int], Display] = {}
             held = None  # How long a picture is shown is known only when the next one comes.
-            for frame, key in decode(video, threads=threads, start=place):
+            for frame, key in decode(video, threads=threads, for_thumbnails=for_thumbnails, start=place):
                 time_s = clock.time_of(frame)
                 check_length(video.path, time_s)
                 if (size := (frame.width, frame.height)) not in displays:
