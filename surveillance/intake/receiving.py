@@ -70,6 +70,7 @@ def receive(content: Path, relative_path: str, origin: Origin, decoder: Decoder,
         arrival.recording, arrival.series_key = recording, series_key
         arrival.size, arrival.modified_ns = fresh.size, modified_ns
         arrival.save()
+    store.note_of(fresh.sha256).unlink(missing_ok=True)
     store.remove_erased_files()
     return Receipt(Outcome.TAKEN if recording is fresh else Outcome.COPY, recording)
 

@@ -3,8 +3,9 @@
 import hashlib
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +17,8 @@ from surveillance.intake.models import Recording, StoragePolicy
 
 GB = 10**9
 SAMPLE_BYTES = 1 << 16
+NOTE_PREFIX = "stored-"
+ABANDONED_AFTER_S = 24 * 3600
 
 
 class _Movable(File[bytes]):
@@ -27,6 +30,11 @@ class _Movable(File[bytes]):
 
 def name_of(sha256: str) -> str:
     return f"recordings/{sha256[:2]}/{sha256}"
+
+
+def note_of(sha256: str) -> Path:
+    """A file goes in before its record commits. If a crash comes between, this note leads the sweep to it."""
+    return Path(str(settings.FILE_UPLOAD_TEMP_DIR), NOTE_PREFIX + sha256)
 
 
 def free_bytes() -> int:
@@ -61,6 +69,7 @@ def middle_sha256(path: Path, size: int) -> str:
 def keep(path: Path, sha256: str) -> None:
     """`path` is a scratch copy of ours, and may be gone afterwards."""
     name = name_of(sha256)
+    note_of(sha256).touch()
     if default_storage.exists(name):
         if default_storage.size(name) == path.stat().st_size:
             return
@@ -91,6 +100,22 @@ def remove_erased_files() -> None:
     for recording in Recording.objects.filter(stored=True, erased_at__isnull=False):
         default_storage.delete(name_of(recording.sha256))
         Recording.objects.filter(pk=recording.pk).update(stored=False)
+
+
+def remove_abandoned_files() -> None:
+    """What a killed process left behind: scratch copies, and stored files whose record never committed."""
+    scratch = Path(str(settings.FILE_UPLOAD_TEMP_DIR))
+    for path in (*scratch.glob("recording-*"), *scratch.glob("*.upload*"), *scratch.glob(f"{NOTE_PREFIX}*")):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime > time.time() - ABANDONED_AFTER_S:
+                continue
+            sha256 = path.name.removeprefix(NOTE_PREFIX)
+            if sha256 != path.name and not Recording.objects.filter(sha256=sha256).exists():
+                default_storage.delete(name_of(sha256))
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def check_stored_files() -> Iterator[str]:

@@ -1,14 +1,6 @@
-import shutil
-import time
-from contextlib import suppress
-from pathlib import Path
-
 from celery import shared_task
-from django.conf import settings
 
-from surveillance.intake import retention, scanning
-
-ABANDONED_AFTER_S = 24 * 3600
+from surveillance.intake import retention, scanning, store
 
 
 @shared_task
@@ -25,14 +17,5 @@ def scan_if_due(source_id: int) -> None:
 
 @shared_task
 def purge_videos() -> None:
-    """Also removes the scratch copies of recordings that a killed process left behind."""
     retention.purge_expired()
-    scratch = Path(str(settings.FILE_UPLOAD_TEMP_DIR))
-    for path in (*scratch.glob("recording-*"), *scratch.glob("*.upload*")):
-        with suppress(FileNotFoundError):
-            if path.stat().st_mtime > time.time() - ABANDONED_AFTER_S:
-                continue
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+    store.remove_abandoned_files()

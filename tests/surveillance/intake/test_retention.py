@@ -73,6 +73,19 @@ def test_abandoned_scratch_copies_are_removed(db, settings, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["arriving.upload.mp4"]
 
 
+def test_a_stored_file_whose_record_never_committed_is_removed(recorder, home, tmp_path):
+    recorded, lost = recorder.record().video.parts()[0].sha256, "ab" * 32
+    (tmp_path / "content").write_bytes(b"pictures")
+    store.keep(tmp_path / "content", lost)
+    purge_videos()
+    assert len(stored_files(home)) == 2
+    for sha256 in (recorded, lost):
+        store.note_of(sha256).touch()
+        os.utime(store.note_of(sha256), (0, 0))
+    purge_videos()
+    assert (len(stored_files(home)), list(store.check_stored_files())) == (1, [])
+
+
 def test_the_policy_is_set_in_the_browser_and_the_api(client_as, api_as, audit_problems):
     values = {"keep_days": 100, "keep_excluded_days": 10, "reserve_gb": 1}
     assert "100 days" in client_as().post(reverse("intake:change-storage"), values, follow=True).text
