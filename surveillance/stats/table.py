@@ -25,35 +25,48 @@ TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 
 def read_two_groups(file: IO[bytes]) -> tuple[Group, Group, list[str]]:
     """The reference, the other group, and warnings."""
+    rows, warnings = _read_procedures(file)
+    # Names that differ in case or spacing are one group, unless that is all that tells two groups apart.
+    by_group = _by_group(rows, exact=len({row["group"] for row in rows}) == 2)
+    if len(by_group) != 2:
+        names = [f"{group[0]['group']!r} (row {group[0].number})" for group in by_group[:4]]
+        listed = f": {', '.join(names)}{', ...' if len(by_group) > 4 else ''}" if names else ""
+        raise refusal(f"a comparison needs exactly two groups, and the table has {len(by_group)}{listed}")
+    first, second = map(_as_group, by_group)
+    return first, second, warnings
+
+
+def read_streams(file: IO[bytes]) -> tuple[list[Group], list[str]]:
+    """Each group with its procedures in the table's order, and warnings."""
+    rows, warnings = _read_procedures(file)
+    if not rows:
+        raise refusal("the table has no procedures")
+    return list(map(_as_group, _by_group(rows, exact=False))), warnings
+
+
+def _read_procedures(file: IO[bytes]) -> tuple[list[Row], list[str]]:
     rows = read_table(file, COLUMNS)
     warnings = [f"Row {row.number} is a total, not a procedure, and is left out." for row in rows if _is_total(row)]
     rows = [row for row in rows if not _is_total(row)]
     if problems := list(_impossible(rows)):
         raise TableError(*problems)
-    by_group = _by_group(rows)
-    if len(by_group) != 2:
-        names = [f"{group[0]['group']!r} (row {group[0].number})" for group in by_group[:4]]
-        listed = f": {', '.join(names)}{', ...' if len(by_group) > 4 else ''}" if names else ""
-        raise refusal(f"a comparison needs exactly two groups, and the table has {len(by_group)}{listed}")
     warnings += [f"{_named(row)} {doubt}" for row in rows for doubt in _doubts(row)]
     if len(warnings) > MAX_WARNINGS:
         warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS:,} more such warnings."]
-    first, second = (
-        Group(
-            group[0]["group"],
-            tuple(Tally(r["frames"], r["flagged_frames"], r["seconds"], r["boxes"]) for r in group if r["frames"]),
-        )
-        for group in by_group
+    return rows, warnings
+
+
+def _as_group(rows: Sequence[Row]) -> Group:
+    tallies = (
+        Tally(row["frames"], row["flagged_frames"], row["seconds"], row["boxes"]) for row in rows if row["frames"]
     )
-    return first, second, warnings
+    return Group(rows[0]["group"], tuple(tallies))
 
 
-def _by_group(rows: Sequence[Row]) -> list[list[Row]]:
-    """Names that differ in case or spacing are one group, unless that is all that tells two groups apart."""
-    exactly_two = len({row["group"] for row in rows}) == 2
+def _by_group(rows: Sequence[Row], *, exact: bool) -> list[list[Row]]:
     groups: dict[str, list[Row]] = {}
     for row in rows:
-        groups.setdefault(row["group"] if exactly_two else " ".join(row["group"].casefold().split()), []).append(row)
+        groups.setdefault(row["group"] if exact else " ".join(row["group"].casefold().split()), []).append(row)
     return list(groups.values())
 
 
