@@ -24,6 +24,8 @@ CHANNEL_WEIGHTS = np.array([1, 2, 2], np.float32)
 LEAST_CONTRAST = 5.0
 INK_TOLERANCE = 0.5
 SURE = 0.88
+# In thumbnail pixels and grey levels: a box under both is easily mimicked by a bubble's rim.
+SMALL_SIDE, BOLD_CONTRAST = 36, 50
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,13 @@ class Strokes:
     """The colour at the middles of the sides, which a marker of any closed shape touches."""
     arms: int
     """Of the two halves of each side, how many hold a stroke in the ink that most of them share."""
+    contrast: float
 
     def confirm(self, confidence: float) -> bool:
         """Six arms are three corners. Where the detector is very sure, fewer will do: codecs drop thin strokes."""
+        x1, y1, x2, y2 = self.box
+        if confidence < SURE and min(x2 - x1, y2 - y1) < SMALL_SIDE and self.contrast < BOLD_CONTRAST:
+            return False
         return self.arms >= (6 if confidence < SURE else 4 if self.shape == "rectangle" else 5)
 
 
@@ -71,6 +77,7 @@ def trace(planes: Planes, box: Sequence[float], scale: int) -> Strokes:
         yuv=tuple(_median(inks).tolist()),
         middle_yuv=tuple(_median(colour[:, -1]).tolist()),
         arms=_count_alike(arms.ravel(), inks, grounds),
+        contrast=float(_median(arms.ravel())),
     )
 
 

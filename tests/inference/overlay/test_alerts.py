@@ -30,6 +30,14 @@ def test_markers_are_found_and_described(tmp_path, style, look):
     assert [(marker.shape, marker.colour) for marker in measurement.markers] == [look]
 
 
+def test_bubbles_are_no_markers(tmp_path):
+    pictures, rng = screens(60), np.random.default_rng(1)
+    for screen in pictures:
+        for x, y, radius in rng.integers((230, 40, 5), (600, 320, 14), (30, 3)).tolist():
+            cv2.circle(screen, (x, y), radius, (int(rng.integers(80, 200)),) * 3, 1, cv2.LINE_AA)
+    assert flagged(analyze(write(tmp_path / "v.mp4", pictures), full_pass=True)) == []
+
+
 def test_box_on_the_first_frame_alone(tmp_path):
     assert flagged(analyze(write(tmp_path / "v.mp4", screens(10, [0])))) == [0]
 
