@@ -1,6 +1,7 @@
 """`cadewatch analyze`."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -49,6 +50,7 @@ def command(
     threads: int | None,
 ) -> None:
     """Measure false-positive detection in videos or stills."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin as they start, and nothing here uses them
     import inference
     from cadewatch import readout
     from inference.batch import Procedure

@@ -11,6 +11,7 @@ from inference.overlay.graphics import Graphics, hue_of
 from inference.overlay.looks import markers_of
 from inference.overlay.model import Model
 from inference.overlay.scene import SceneReader, Sighting
+from inference.overlay.thumbnails import Thumbnails
 from inference.overlay.views import settle
 from inference.pixels import rgb_to_yuv
 from inference.video.planes import planes_of
@@ -25,7 +26,7 @@ class Reader:
         self.model, self.screened = model, screened
         self.scenes: list[SceneReader] = []
         self.views = bytearray()
-        self.freezing, self.graphics = Freezing(), Graphics()
+        self.thumbnails, self.freezing, self.graphics = Thumbnails(), Freezing(), Graphics()
         self.landmarks: list[Landmark] = []
         self.next_sample = 0
         # Seeded, so that the same file always gives the same result.
@@ -41,25 +42,28 @@ class Reader:
             return
         planes = planes_of(picture.frame)
         scale = planes.scale_for(self.model.largest_side)
-        thumbnail = planes.thumbnail(scale)
-        if not self.scenes or self.scenes[-1].display != picture.display or self.scenes[-1].has_ended:
+        goes_on = bool(self.scenes) and self.scenes[-1].display == picture.display and not self.scenes[-1].has_ended
+        sample = frames.start >= self.next_sample
+        known = self.scenes[-1].layout.picture if goes_on and not sample else None
+        thumbnail, columns = self.thumbnails.of(planes, scale, known)
+        if not goes_on:
             self.scenes.append(SceneReader(frames.start, picture.display, scale, thumbnail.shape[1:]))
-        scene, sample = self.scenes[-1], frames.start >= self.next_sample
+        scene = self.scenes[-1]
         view = scene.view(thumbnail, sample)
         self.views += bytes([view]) * len(frames)
         moving = not self.freezing.add(frames, thumbnail[0], scene.layout.picture) and len(frames) < FPS
         if view != View.NO_SIGNAL:
             scene.moving_frames += len(frames) * moving
-            self._look(scene, Finder(self.model, planes, thumbnail, scale, scene.picture), frames, moving)
+            self._look(scene, Finder(self.model, planes, thumbnail, scale, scene.picture), columns, frames, moving)
         if sample:
             self.next_sample = frames.start + SAMPLE_EVERY
             self.graphics.add(frames.start, thumbnail, scene.picture, scene.alerts)
 
-    def _look(self, scene: SceneReader, finder: Finder, frames: range, moving: bool) -> None:
+    def _look(self, scene: SceneReader, finder: Finder, columns: slice, frames: range, moving: bool) -> None:
         if not self.screened or frames.start == scene.first_frame:
             scene.take(finder.everywhere(), frames, moving)
             self.picked += 1
-        elif scene.screen(finder, frames, moving):
+        elif scene.screen(finder, columns, frames, moving):
             self.picked += 1
         elif self.lottery.random() < AUDIT_SHARE:
             scene.take(finder.everywhere(), frames, moving)
@@ -97,7 +101,7 @@ class Reader:
         )
 
     def _screening(self, flagged: set[int]) -> Screening:
-        faint = sum(len(flagged & scene.gate.faint_frames) for scene in self.scenes if scene.gate)
+        faint = sum(len(flagged & scene.gate.faint_frames) for scene in self.scenes)
         return Screening(self.picked, len(self.audited), len(flagged & self.audited), not self.screened, faint)
 
 

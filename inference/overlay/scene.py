@@ -1,11 +1,13 @@
 """Reads the alerts in a stretch of pictures that share one screen layout."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from inference.geometry import iou, share_inside
 from inference.measurement import Rect, Scene, View
+from inference.overlay.classes import SCREEN_CELL
 from inference.overlay.finder import FIELD_OF_VIEW_IOU, Finder, Found
 from inference.overlay.fixtures import Fixtures, Place
 from inference.overlay.gate import Gate
@@ -32,7 +34,7 @@ class SceneReader:
         self.first_frame, self.display, self.scale = first_frame, display, scale
         self.layout = Layout(size)
         self.fixtures = Fixtures(tolerance=2)
-        self.gate: Gate | None = None
+        self.gate = Gate(tuple(math.ceil(side / SCREEN_CELL) for side in size))
         self.sightings: list[Sighting] = []
         self.alerts: list[tuple[float, ...]] = []
         """The boxes on the latest picture that are alerts, as far as is known yet."""
@@ -58,10 +60,11 @@ class SceneReader:
             self.layout.add(thumbnail[0], lit)
         return view
 
-    def screen(self, finder: Finder, frames: range, moving: bool) -> bool:
+    def screen(self, finder: Finder, columns: slice, frames: range, moving: bool) -> bool:
         """Runs the detector if the screen, or an alert on the picture before, calls for it."""
-        logits = finder.model.screen(finder.thumbnail)
-        self.gate = self.gate or Gate(logits.shape)
+        logits = np.full(self.gate.bar.shape, -np.inf, np.float32)
+        cells = slice(columns.start // SCREEN_CELL, math.ceil(columns.stop / SCREEN_CELL))
+        logits[:, cells] = finder.model.screen(finder.thumbnail[:, :, columns])
         lit = self.gate.lit_cells(frames.start, logits)
         if not (lit or self.alerts):
             return False
