@@ -31,18 +31,20 @@ class Tile:
     """Rows of x1, y1, x2, y2 and class. Class -1 is no alert, though its corners look like one's."""
 
 
-def draw_tiles(rng: Generator, side: int) -> Iterator[Tile]:
-    """Square tiles without end."""
+def draw_tiles(rng: Generator, side: int, white_share: float = 0) -> Iterator[Tile]:
+    """Square tiles without end. `white_share` of the markers are made white or grey, beyond the usual few."""
     while True:
         unit = 1 if rng.random() < 0.22 else 2
-        screens, labels = zip(*_draw_clip(rng, side * unit, unit), strict=True)
+        screens, labels = zip(*_draw_clip(rng, side * unit, unit, white_share), strict=True)
         for frame, boxes in zip(_through_codec(rng, screens), labels, strict=True):
             rows = np.array(boxes, np.float32).reshape(-1, 5)
             rows[:, :4] = (rows[:, :4] / unit).clip(0, side)
             yield Tile(planes_of(frame).thumbnail(unit), rows)
 
 
-def _draw_clip(rng: Generator, side: int, unit: int) -> Iterator[tuple[Image, list[tuple[int, ...]]]]:
+def _draw_clip(
+    rng: Generator, side: int, unit: int, white_share: float
+) -> Iterator[tuple[Image, list[tuple[int, ...]]]]:
     source = _draw_source(rng, side // unit * 5 // 4)
     picture = _place_picture(rng, side, unit)
     mask = decoys.picture_mask(rng, (side, side), picture)
@@ -59,6 +61,8 @@ def _draw_clip(rng: Generator, side: int, unit: int) -> Iterator[tuple[Image, li
         for _ in range(rng.choice([0, 1, 1, 2, 2, 3, 4])):
             box = _place_box(rng, picture, side, unit, boxes)
             style = style if rng.random() < 0.6 else _pick_style(rng, unit, view)
+            if white_share and rng.random() < white_share:
+                style = replace(style, rgb=(int(rng.choice([255, 255, 235, 190])),) * 3)
             if all(iou(box, other) < 0.55 for other in boxes) and _shows(screen, box, style, unit):
                 draw_marker(screen, box, _fit(style, box))
                 boxes.append((*box, 0))

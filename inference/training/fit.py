@@ -67,7 +67,7 @@ class Trainer:
 
     def _draw(self, rng: Generator, side: int, count: int) -> list[Tile]:
         taught = list(itertools.islice(self.labelled(rng, side), int(count * LABELLED_SHARE))) if self.labelled else []
-        return taught + list(itertools.islice(draw_tiles(rng, side), count - len(taught)))
+        return taught + list(itertools.islice(draw_tiles(rng, side, self.recipe.white_share), count - len(taught)))
 
     def _batches(self, rng: Generator, tiles: list[Tile], doubts: dict[Tile, float]) -> list[list[Tile]]:
         """Active learning: once the model has seen a round's pictures, those it doubted most come up most."""

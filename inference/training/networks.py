@@ -89,8 +89,8 @@ def build_detector(recipe: Recipe) -> DetectionModel:
 def build_screen() -> nn.Sequential:
     """One logit for each 16 × 16 cell: is part of a marker here?"""
     # The first layer's slope of -1 takes the absolute value, so a stroke is the same brighter or darker than tissue.
-    blocks = [Conv(3, 16, 6, 4, 0, act=nn.LeakyReLU(-1))]
-    blocks += [Conv(*layer, act=nn.ReLU()) for layer in ((16, 16, 3, 2, 1), (16, 32, 4, 2, 1), (32, 16, 3, 1, 1))]
+    blocks = [Conv(3, 32, 6, 4, 0, act=nn.LeakyReLU(-1))]
+    blocks += [Conv(*layer, act=nn.ReLU()) for layer in ((32, 16, 3, 2, 1), (16, 32, 4, 2, 1), (32, 16, 3, 1, 1))]
     blocks[0].conv = EdgeConv.like(blocks[0].conv)
     last = nn.Conv2d(16, 1, 1)
     last.bias = nn.Parameter(torch.tensor([-3.5]))  # about the share of cells that hold a corner
