@@ -70,7 +70,8 @@ def monitor(baseline: Sequence[Tally], later: Sequence[Tally], budget: Budget) -
 def cumulate(steps: Values) -> Values:
     """Page's sum, which never falls below zero, along the last axis."""
     totals = steps.cumsum(-1)
-    return totals - np.minimum.accumulate(np.minimum(totals, 0), axis=-1)
+    sums: Values = totals - np.minimum.accumulate(np.minimum(totals, 0), axis=-1)
+    return sums
 
 
 def _columns(tallies: Sequence[Tally]) -> tuple[Values, Values]:
@@ -91,7 +92,8 @@ def _evidence(flagged: Values, expected: Values, dispersion: Values, ratio: floa
     spread = MOST_SDS * np.sqrt(dispersion + 1 / expected)
     counts = flagged.clip(expected * np.exp(-spread), expected * (1 + spread))
     shift = np.log1p(dispersion * expected * ratio) - np.log1p(dispersion * expected)
-    return counts * math.log(ratio) - (counts + 1 / dispersion) * shift
+    evidence: Values = counts * math.log(ratio) - (counts + 1 / dispersion) * shift
+    return evidence
 
 
 def _rounded(value: float, step: float) -> float:
