@@ -12,6 +12,8 @@ from inference.pixels import Image
 from inference.video.planes import Planes
 
 WINDOW_MARGIN = 24
+# A box this near a window's edge may be the part of a larger one that the window shows.
+CUT_REACH = 5
 SAME_STROKES_IOU = 0.85
 # Some devices draw a frame, or its corners, round the field of view.
 FIELD_OF_VIEW_IOU = 0.86
@@ -37,7 +39,7 @@ class Finder:
     def near(self, lit: Sequence[Box], earlier: Sequence[Box]) -> list[Found]:
         """Looks round the lit cells and the last picture's alerts, which is quick.
 
-        If that leaves cells unexplained, they may be part of a larger box, so it looks at the whole picture.
+        If that leaves cells unexplained or cuts a box, it looks at the whole picture.
         """
         _, rows, columns = self.thumbnail.shape
         window = hull([*lit, *earlier], WINDOW_MARGIN, columns, rows)
@@ -45,7 +47,9 @@ class Finder:
         if (earlier or len(lit) > 2) and iou(window, whole) < 0.5:
             found = self.within(window)
             surroundings = [hull([each.box], WINDOW_MARGIN / 2, columns, rows) for each in found]
-            if sum(not any(share_inside(cell, area) for area in surroundings) for cell in lit) <= bool(found):
+            unexplained = sum(not any(share_inside(cell, area) for area in surroundings) for cell in lit)
+            uncut = all(share_inside(hull([each.box], CUT_REACH, columns, rows), window) == 1 for each in found)
+            if uncut and unexplained <= bool(found):
                 return found
         return self.within(whole)
 

@@ -21,5 +21,5 @@ def perceptual_hash(thumbnail: Image) -> int:
     return int.from_bytes(np.packbits(low > np.median(low)).tobytes())
 
 
-def has_near_duplicate(picture: int, others: Iterable[int]) -> bool:
-    return any((picture ^ other).bit_count() <= NEAR_BITS for other in others)
+def has_near_duplicate(picture: int, others: Iterable[int], bits: int = NEAR_BITS) -> bool:
+    return any((picture ^ other).bit_count() <= bits for other in others)

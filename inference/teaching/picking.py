@@ -23,6 +23,8 @@ from inference.teaching.yolo import write_example, write_index
 from inference.video.planes import planes_of
 
 EVERY = 3
+# Wider than a near-duplicate's distance, because cropping a frame for export moves its hash a little.
+PICKED_BITS = 12
 FAINTEST = 0.01
 PSEUDONYM_BYTES = 1 << 20
 # Decoding on through a gap this short is quicker than starting again at a key frame.
@@ -59,7 +61,7 @@ def pick(candidates: Sequence[Scored], count: int, *, seed: int | None = None) -
         random.Random(seed).shuffle(ranked)
     picked, hashes = defaultdict(list), list[int]()
     for _, recording, frame, likeness in ranked:
-        if len(hashes) < count and not has_near_duplicate(likeness, hashes):
+        if len(hashes) < count and not has_near_duplicate(likeness, hashes, PICKED_BITS):
             picked[recording].append(frame)
             hashes.append(likeness)
     return dict(picked)
