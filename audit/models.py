@@ -93,3 +93,24 @@ class Entry(models.Model):
             for name in {**before, **after}
             if before.get(name, "") != after.get(name, "") and (before.get(name), after.get(name)) != (None, None)
         ]
+
+
+class Signature(models.Model):
+    """A person's electronic signature of a record as it then stood (21 CFR 11.50 and 11.70)."""
+
+    append_only = True
+
+    subject_type = models.CharField(max_length=100)
+    subject_id = models.CharField(max_length=100)
+    signer_id = models.BigIntegerField()
+    name = models.TextField(help_text="The signer's name at the time.")
+    meaning = models.TextField()
+    signed_at = models.DateTimeField()
+    content_sha256 = models.CharField(max_length=64, help_text="Of what was signed.")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["subject_type", "subject_id"], name="audit_signature_subject")]
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.signed_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC: {self.meaning}"
