@@ -19,7 +19,14 @@ def add_endpoints(app: str) -> None:
 
 add_endpoints("surveillance.analyses")
 add_endpoints("surveillance.intake")
+add_endpoints("surveillance.instruments")
+add_endpoints("surveillance.quality")
+add_endpoints("surveillance.lesions")
+add_endpoints("surveillance.review")
+add_endpoints("surveillance.plans")
 add_endpoints("surveillance.drift")
+add_endpoints("surveillance.monitoring")
+add_endpoints("surveillance.studies")
 add_endpoints("reports")
 add_endpoints("surveillance.registry")
 add_endpoints("surveillance.accounts")
@@ -36,6 +43,13 @@ urlpatterns = [
     path("trail/", include("surveillance.history.urls")),
     path("mail/", include("surveillance.outbox.urls")),
     path("compare/", include("surveillance.drift.urls")),
+    path("instruments/", include("surveillance.instruments.urls")),
+    path("quality/", include("surveillance.quality.urls")),
+    path("lesions/", include("surveillance.lesions.urls")),
+    path("review/", include("surveillance.review.urls")),
+    path("plans/", include("surveillance.plans.urls")),
+    path("", include("surveillance.monitoring.urls")),
+    path("studies/", include("surveillance.studies.urls")),
     path("reports/", include("reports.urls")),
     path("admin/", admin_site.urls),
     path("api/v1/", include((api.urls, "api"))),

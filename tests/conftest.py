@@ -12,7 +12,7 @@ from django.core.management.commands import flush
 from django.test import Client
 from rest_framework.test import APIClient
 
-from audit import checkpoints, trail, triggers, verification
+from audit import checkpoints, signatures, trail, triggers, verification
 from surveillance.accounts.models import User
 from surveillance.accounts.tokens import issue_token
 from surveillance.registry import models as registry_models
@@ -76,6 +76,12 @@ def make_user(db):
         return user
 
     return make
+
+
+@pytest.fixture
+def signer(make_user):
+    """An officer who has just given their password."""
+    return signatures.identify(make_user("officer"), PASSWORD)
 
 
 @pytest.fixture
@@ -194,10 +200,13 @@ def page_as(page, live_server, client_as):
 
 @pytest.fixture
 def screenshot(page):
-    """screenshot("name") saves the page under $SCREENSHOTS, where that is set."""
+    """screenshot("name") holds the page to axe-core's rules, and saves it under $SCREENSHOTS, where that is set."""
+    from axe_playwright_python.sync_playwright import Axe
 
     def save(name):
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+        violations = Axe().run(page).response["violations"]
+        assert [(v["id"], [node["html"][:200] for node in v["nodes"][:3]]) for v in violations] == [], name
 
     return save

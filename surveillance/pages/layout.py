@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from surveillance.access.rules import may_open
 
-SECTIONS = ("", "Surveillance", "Intake", "Registry", "Administration")
+SECTIONS = ("", "Surveillance", "Validation", "Intake", "Registry", "Administration")
 
 
 @dataclass(frozen=True)

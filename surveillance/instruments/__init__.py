@@ -1,0 +1,1 @@
+"""Registering and activating the models that measure."""

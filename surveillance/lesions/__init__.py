@@ -1,0 +1,1 @@
+"""Procedures with polyps: what the device finds, beside what it raises falsely."""

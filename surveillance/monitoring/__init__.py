@@ -1,0 +1,1 @@
+"""Streams of procedures held against their baselines, and the alerts that they raise."""

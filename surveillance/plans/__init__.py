@@ -1,0 +1,1 @@
+"""Signed surveillance plans and baselines."""

@@ -1,0 +1,1 @@
+"""Blinded review of samples: why the device fires, and how well the instrument reads it."""
