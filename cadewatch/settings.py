@@ -214,6 +214,10 @@ if MAIL_CONFIGURED:
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = env.str("CADEWATCH_MAIL_FROM", "cadewatch@localhost")
 
+# Webhooks go only to these addresses, and to paths beneath them.
+
+WEBHOOK_ADDRESSES: list[str] = env.str("CADEWATCH_WEBHOOKS", "").replace(",", " ").split()
+
 # Work
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
