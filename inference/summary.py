@@ -48,22 +48,30 @@ def frames_of_span(frames: int, start_s: float | None, end_s: float | None) -> r
     return range(first, frames if end_s is None else min(frames, max(0, math.ceil(end_s * FPS - 0.5))))
 
 
+def measured_in(
+    measurement: Measurement, start_s: float | None, end_s: float | None, *, draws_graphics: bool
+) -> NDArray[np.bool_]:
+    """Whether each frame of the timeline is measured."""
+    span = frames_of_span(measurement.frames, start_s, end_s)
+    measured = np.zeros(measurement.frames, bool)
+    measured[span.start : span.stop] = measurement.views[span.start : span.stop] == View.INSIDE
+    return measured & measurement.graphics if draws_graphics else measured
+
+
 def summarize(
     measurement: Measurement, start_s: float | None = None, end_s: float | None = None, *, draws_graphics: bool = False
 ) -> Summary:
     """With `draws_graphics`, time without the device's permanent graphics is switched off and is not measured."""
     span = frames_of_span(measurement.frames, start_s, end_s)
-    in_span = np.zeros(measurement.frames, bool)
-    in_span[span.start : span.stop] = True
-    inside = in_span & (measurement.views == View.INSIDE)
-    measured = inside & measurement.graphics if draws_graphics else inside
+    views = measurement.views[span.start : span.stop]
+    measured = measured_in(measurement, start_s, end_s, draws_graphics=draws_graphics)
     boxes = measurement.boxes[measured[measurement.boxes["frame"]]]
     return Summary(
         frames=measurement.frames,
         measured_frames=int(measured.sum()),
-        no_signal_frames=int((measurement.views[in_span] == View.NO_SIGNAL).sum()),
-        outside_frames=int((measurement.views[in_span] == View.OUTSIDE).sum()),
-        switched_off_frames=int((inside & ~measured).sum()) if draws_graphics else None,
+        no_signal_frames=int((views == View.NO_SIGNAL).sum()),
+        outside_frames=int((views == View.OUTSIDE).sum()),
+        switched_off_frames=int((views == View.INSIDE).sum() - measured.sum()) if draws_graphics else None,
         frozen_frames=int((measured & measurement.frozen).sum()),
         flagged_frames=len(np.unique(boxes["frame"])),
         boxes=boxes,

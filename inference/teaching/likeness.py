@@ -1,14 +1,19 @@
 """Near-duplicate pictures, by perceptual hash."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from inference.overlay.layout import bounds, largest_patch, lit_mask
 from inference.pixels import Image
+from inference.video.planes import planes_of
+from inference.video.timeline import pictures
 
 NEAR_BITS = 6
+HASHED_SIDE = 320
 
 
 def perceptual_hash(thumbnail: Image) -> int:
@@ -23,3 +28,29 @@ def perceptual_hash(thumbnail: Image) -> int:
 
 def has_near_duplicate(picture: int, others: Iterable[int], bits: int = NEAR_BITS) -> bool:
     return any((picture ^ other).bit_count() <= bits for other in others)
+
+
+def hash_of_still(path: Path) -> int:
+    """Of a picture file, or of a video's first picture."""
+    with closing(pictures([path], threads=1)) as decoded:
+        planes = planes_of(next(decoded).frame)
+        return perceptual_hash(planes.thumbnail(planes.scale_for(HASHED_SIDE)))
+
+
+def near_pairs(hashes: Sequence[int], bits: int = NEAR_BITS) -> list[tuple[int, int, int]]:
+    """Each pair of places whose hashes lie within that Hamming distance, and the distance."""
+    values = np.array(hashes, np.uint64)
+    pairs = []
+    for first, value in enumerate(values):
+        distances = np.bitwise_count(values[first + 1 :] ^ value)
+        pairs += [(first, first + 1 + at, int(distances[at])) for at in np.flatnonzero(distances <= bits).tolist()]
+    return pairs
+
+
+def distinct(hashes: Sequence[int], bits: int = NEAR_BITS) -> list[int]:
+    """The places of the pictures that are left when each near-duplicate of an earlier one that was kept is dropped."""
+    values, kept = np.array(hashes, np.uint64), np.ones(len(hashes), bool)
+    for first, value in enumerate(values):
+        if kept[first]:
+            kept[first + 1 :] &= np.bitwise_count(values[first + 1 :] ^ value) > bits
+    return [int(place) for place in np.flatnonzero(kept)]

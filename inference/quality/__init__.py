@@ -1,0 +1,1 @@
+"""How good the picture is: its sharpness and light, and how much mucosa it shows."""
