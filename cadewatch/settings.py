@@ -218,6 +218,10 @@ DEFAULT_FROM_EMAIL = env.str("CADEWATCH_MAIL_FROM", "cadewatch@localhost")
 
 WEBHOOK_ADDRESSES: list[str] = env.str("CADEWATCH_WEBHOOKS", "").replace(",", " ").split()
 
+# The RFC 3161 service that timestamps seals, if any.
+
+TIMESTAMP_URL = env.str("CADEWATCH_TIMESTAMP_URL", "")
+
 # Work
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
