@@ -2,8 +2,8 @@
 
     python benchmarks/monitor_error_rates.py [--runs 10000]
 
-Exits 1 if false rise alarms pass 10.6% at dispersion 0.25 or 13% elsewhere, or if the delays there pass 7 and 21.
-The other delays are means over a tenth as many streams.
+Exits 1 if false alarms pass 13% on either side, or if at dispersion 0.25 false rises pass 10.6% or the delays pass
+7 and 21. The other delays are means over a tenth as many streams.
 """
 
 import sys
@@ -13,8 +13,9 @@ import click
 import numpy as np
 from numpy.random import Generator
 
-from surveillance.stats.cusum import Budget, Chart, monitor
-from surveillance.stats.groups import Tally
+from surveillance.stats.groups import Group, Tally
+from surveillance.stats.limits import Budget
+from surveillance.stats.streams import Finding, watch
 
 BASELINE, WATCHED, LONGEST = 50, 100, 400
 MEAN_FPD = 0.05
@@ -43,12 +44,15 @@ CASES: dict[str, tuple[Levels, tuple[int, int]]] = {
 }
 
 
-def chart(rng: Generator, name: str, ratio: float, later: int) -> Chart:
+def draw(rng: Generator, name: str, ratio: float, later: int) -> Group:
     levels, lengths = CASES[name]
     frames = rng.integers(*lengths, BASELINE + later)
     rates = MEAN_FPD * levels(rng, len(frames)) * np.where(np.arange(len(frames)) < BASELINE, 1, ratio)
-    tallies = list(map(Tally, frames.tolist(), np.minimum(frames, rng.poisson(rates * frames)).tolist()))
-    return monitor(tallies[:BASELINE], tallies[BASELINE:], Budget())
+    return Group(name, tuple(map(Tally, frames.tolist(), np.minimum(frames, rng.poisson(rates * frames)).tolist())))
+
+
+def chart(rng: Generator, name: str, ratio: float, later: int) -> Finding:
+    return watch(draw(rng, name, ratio, later), BASELINE, Budget())
 
 
 @click.command(help=__doc__)
@@ -59,14 +63,14 @@ def main(runs: int) -> None:
     for number, name in enumerate(CASES):
         rng, changed = np.random.default_rng(number), runs if number == 0 else runs // 10 + 1
         quiet = [chart(rng, name, 1, WATCHED) for _ in range(runs)]
-        rises = np.mean([each.rise.first_alarm is not None for each in quiet])
-        falls = np.mean([each.fall.first_alarm is not None for each in quiet])
+        rises = np.mean([each.first_rise is not None for each in quiet])
+        falls = np.mean([each.first_fall is not None for each in quiet])
         doubling, half = (
-            np.mean([chart(rng, name, ratio, LONGEST).rise.first_alarm or LONGEST for _ in range(changed)])
+            np.mean([chart(rng, name, ratio, LONGEST).first_rise or LONGEST for _ in range(changed)])
             for ratio in (2, 1.5)
         )
         click.echo(f"| {name} | {rises:.1%} | {falls:.1%} | {doubling:.1f} | {half:.1f} |")
-        failed |= bool(rises > 0.13 or (number == 0 and (rises > 0.106 or doubling > 7 or half > 21)))
+        failed |= bool(max(rises, falls) > 0.13 or (number == 0 and (rises > 0.106 or doubling > 7 or half > 21)))
     sys.exit(failed)
 
 

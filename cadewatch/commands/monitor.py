@@ -19,7 +19,7 @@ def command(table: Path, baseline: int, false_alarms: float, within: int, as_jso
 
     TABLE has the columns of `compare`, with rows in time order. Each group is a stream.
     """
-    from surveillance.stats.cusum import Budget
+    from surveillance.stats.limits import Budget
     from surveillance.stats.streams import watch
     from surveillance.stats.table import read_streams
     from surveillance.tables.errors import TableError

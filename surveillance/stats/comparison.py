@@ -8,7 +8,7 @@ from enum import StrEnum
 import scipy
 
 from surveillance.stats.groups import Description, Group, describe
-from surveillance.stats.permutation import permutation_test
+from surveillance.stats.permutation import Floats, PermutationTest, permutation_test
 from surveillance.stats.ratio import ratio_interval
 
 _EXACT_RANK_TEST_UP_TO_PAIRS = 2_500
@@ -59,13 +59,21 @@ class Comparison:
 
 def compare(first: Group, second: Group, method: Method = DEFAULT_METHOD) -> Comparison:
     """`first` is the reference."""
-    groups = describe(first), describe(second)
-    before, after = (group.mean_fpd_percent for group in groups)
-    fewest = min(group.n for group in groups)
-    test = permutation_test(first.fpd_percents, second.fpd_percents, method.seed) if fewest > 1 else None
+    can_test = min(len(first.tallies), len(second.tallies)) > 1
+    test = permutation_test(first.fpd_percents, second.fpd_percents, method.seed) if can_test else None
     interval = ratio_interval(first, second, 1 - method.alpha)
+    return decide((describe(first), describe(second)), test, interval, other_tests(first, second), method)
 
-    if test is None or fewest < method.min_procedures:
+
+def decide(
+    groups: tuple[Description, Description],
+    test: PermutationTest | None,
+    interval: tuple[float, float] | None,
+    tests: OtherTests,
+    method: Method,
+) -> Comparison:
+    before, after = (group.mean_fpd_percent for group in groups)
+    if test is None or min(group.n for group in groups) < method.min_procedures:
         verdict = Verdict.TOO_FEW
     elif test.p_value < method.alpha:
         verdict = Verdict.WORSE if (after or 0) > (before or 0) else Verdict.LOWER
@@ -81,13 +89,14 @@ def compare(first: Group, second: Group, method: Method = DEFAULT_METHOD) -> Com
         p_value=test.p_value if test else None,
         permutations=test.permutations if test else 0,
         exact=test.exact if test else False,
-        tests=_other_tests(first.fpd_percents, second.fpd_percents),
+        tests=tests,
         verdict=verdict,
         method=method,
     )
 
 
-def _other_tests(first: list[float], second: list[float]) -> OtherTests:
+def other_tests(one: Group, other: Group) -> OtherTests:
+    first, second = one.fpd_percents, other.fpd_percents
     if not first or not second:
         return OtherTests(None, None, None)
     distinct = len({*first, *second})
@@ -95,10 +104,10 @@ def _other_tests(first: list[float], second: list[float]) -> OtherTests:
     ranks = (
         scipy.stats.mannwhitneyu(first, second, method="exact" if exact else "asymptotic").pvalue if distinct > 1 else 1
     )
-    return OtherTests(_t_test(first, second, pooled=False), _t_test(first, second, pooled=True), float(ranks))
+    return OtherTests(t_test(first, second, pooled=False), t_test(first, second, pooled=True), float(ranks))
 
 
-def _t_test(first: list[float], second: list[float], *, pooled: bool) -> float | None:
+def t_test(first: list[float] | Floats, second: list[float] | Floats, *, pooled: bool) -> float | None:
     if len(set(first)) == len(set(second)) == 1:
         return None
     # SciPy warns of a side with one value, and of one with no spread. The first gives NaN; the second is sound.

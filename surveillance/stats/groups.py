@@ -17,6 +17,12 @@ class Tally:
     boxes: int | None = None
     events: tuple[int, ...] | None = None
     """How many last at least each of `DURATION_CLASSES_S`."""
+    site: str | None = None
+    endoscopist: str | None = None
+    bowel_prep: int | str | None = None
+    """A score, or a word such as "good"."""
+    quality: tuple[float, ...] | None = None
+    """Scores of the images, the same ones in the same order for every procedure that has them."""
 
     @property
     def fpd_percent(self) -> float:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from surveillance.stats.cusum import Budget, monitor
+from surveillance.stats import cusum
 from surveillance.stats.groups import Group
+from surveillance.stats.limits import Budget, cumulate, first_over
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,17 @@ class Finding:
 
 
 def watch(group: Group, baseline: int, budget: Budget) -> Finding:
+    """The limits follow from the baseline alone, so later procedures never move them."""
     later = group.tallies[baseline:]
     if not later:
         summary = f"No data: it has {len(group.tallies)} procedures, and the baseline takes {baseline}."
         return Finding(group.name, "no_data", summary)
-    chart = monitor(group.tallies[:baseline], later, budget)
-    rise, fall = chart.rise.first_alarm, chart.fall.first_alarm
+    reference = cusum.fit_reference(group.tallies[:baseline])
+    limits, steps = cusum.limits([reference], budget), cusum.evidence(reference, *cusum.columns(later))
+    rise, fall = (first_over(cumulate(side), limit) for side, limit in zip(steps, limits, strict=True))
     alarms = [f"A rise, at procedure {rise}."] * bool(rise)
     alarms += [f"A fall, at procedure {fall}; it may be lost sensitivity."] * bool(fall)
-    watched = f"{len(later)} procedures followed a baseline FPD of {chart.baseline_fpd_percent:.2f}%."
+    watched = f"{len(later)} procedures followed a baseline FPD of {100 * reference.rate:.2f}%."
     return Finding(
         name=group.name,
         state="alarm" if alarms else "no_alarm",
@@ -38,8 +41,8 @@ def watch(group: Group, baseline: int, budget: Budget) -> Finding:
         monitored=len(later),
         first_rise=rise,
         first_fall=fall,
-        baseline_fpd_percent=chart.baseline_fpd_percent,
-        dispersion=chart.dispersion,
-        rise_limit=chart.rise.limit,
-        fall_limit=chart.fall.limit,
+        baseline_fpd_percent=100 * reference.rate,
+        dispersion=reference.dispersion,
+        rise_limit=limits.rise,
+        fall_limit=limits.fall,
     )

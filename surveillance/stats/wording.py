@@ -5,10 +5,16 @@ from dataclasses import asdict
 from typing import Any
 
 from inference.events import DURATION_CLASSES_S
+from surveillance.stats.assessment import Assessment
 from surveillance.stats.comparison import Comparison, Verdict
 from surveillance.stats.groups import Description
+from surveillance.stats.paired import PairedComparison
+from surveillance.stats.regression import Adjusted, QualityAllowance
+from surveillance.stats.sample_size import more_needed
+from surveillance.stats.secondary import event_length
 
 NOT_DEFINED = "n/a"
+SECONDARY_HEADINGS = ("Ratio", "p", "p after Holm’s correction")
 HEADLINES = {
     Verdict.TOO_FEW: "Too few procedures to judge",
     Verdict.WORSE: "More false positives",
@@ -49,7 +55,7 @@ def sentence(comparison: Comparison) -> str:
         )
     details = [f"ratio {figure(comparison.ratio)}"] if comparison.ratio is not None else []
     details += [interval_text(comparison)] if comparison.ratio_ci else []
-    details += [f"p = {p_text(comparison.p_value)}".replace("= <", "<")]
+    details += [_p_clause(comparison.p_value)]
     evidence = (
         f"{figure(second.mean_fpd_percent)}% of frames flagged against {figure(first.mean_fpd_percent)}%"
         f" ({', '.join(details)})"
@@ -65,7 +71,64 @@ def sentence(comparison: Comparison) -> str:
         ),
     }[comparison.verdict]
     is_lower = (second.mean_fpd_percent or 0) < (first.mean_fpd_percent or 0)
-    return f"{finding}: {evidence}{_LOWER_IS_NOT_BETTER if is_lower else ''}."
+    return f"{finding}: {evidence}{_what_would_settle(comparison)}{_LOWER_IS_NOT_BETTER if is_lower else ''}."
+
+
+def _what_would_settle(comparison: Comparison) -> str:
+    if comparison.verdict is not Verdict.INCONCLUSIVE:
+        return ""
+    if (needed := more_needed(comparison)) is None:
+        return "; with no flagged frame, the number of procedures needed cannot be estimated"
+    sides = [(count, group.name) for count, group in zip(needed, comparison.groups, strict=True) if count]
+    (count, name), *other = sides
+    more = f"about {count:,} more procedure{'s' * (count > 1)}"
+    if needed[0] == needed[1]:
+        return f"; {more} a side would be needed to settle it"
+    rest = "".join(f" and {count:,} more of {name}" for count, name in other)
+    return f"; {more} of {name}{rest} would be needed to settle it"
+
+
+def adjusted_sentence(adjusted: Adjusted) -> str:
+    allowed = f"adjusted for {_listed(adjusted.adjusted_for)}" if adjusted.adjusted_for else "unadjusted"
+    text = f"Negative binomial regression, {allowed}, gives a ratio of {_estimate(adjusted)}."
+    if adjusted.not_adjusted_for:
+        text += f" These procedures cannot tell the effect of {_listed(adjusted.not_adjusted_for)} from the groups’."
+    return text
+
+
+def quality_sentence(allowance: QualityAllowance) -> str:
+    before, after, remaining = allowance.before, allowance.after, allowance.remaining_percent
+    text = f"After allowing for image quality, the ratio of {figure(before.ratio)} becomes {_estimate(after)}"
+    if remaining is None:
+        return f"{text}."
+    share = "all" if remaining >= 99.5 else f"about {remaining:.0f}%" if remaining >= 0.5 else "none"
+    doubt = ", and image quality alone could explain it" if after.ratio_ci[0] <= 1 <= after.ratio_ci[1] else ""
+    return f"{text}: {share} of the change remains{doubt}."
+
+
+def adjustment_sentences(assessment: Assessment) -> list[str]:
+    return [
+        *([adjusted_sentence(assessment.adjusted)] if assessment.adjusted else []),
+        *([quality_sentence(assessment.quality)] if assessment.quality else []),
+    ]
+
+
+def secondary_rows(assessment: Assessment) -> list[tuple[str, str, str, str]]:
+    """A measure, and the figures under SECONDARY_HEADINGS."""
+    return [(s.measure, figure(s.ratio), p_text(s.p_value), p_text(s.holm_p_value)) for s in assessment.secondary]
+
+
+def _estimate(adjusted: Adjusted) -> str:
+    low, high = map(figure, adjusted.ratio_ci)
+    return f"{figure(adjusted.ratio)} ({low} to {high}, {_p_clause(adjusted.p_value)})"
+
+
+def _p_clause(p_value: float | None) -> str:
+    return f"p = {p_text(p_value)}".replace("= <", "<")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def cautions(comparison: Comparison) -> list[str]:
@@ -113,8 +176,15 @@ def measure_rows(comparison: Comparison) -> list[tuple[str, str, str]]:
 def significance_rows(comparison: Comparison) -> list[tuple[str, str]]:
     """A label and its two-sided p, the deciding test first."""
     how = f"{'all' if comparison.exact else 'a seeded sample of'} {comparison.permutations:,} permutations"
+    how = f" ({how})" if comparison.permutations else ""
+    if isinstance(comparison, PairedComparison):
+        return [
+            (f"Paired permutation{how}", p_text(comparison.p_value)),
+            ("Paired t", p_text(comparison.paired_t)),
+            ("Wilcoxon signed-rank", p_text(comparison.wilcoxon)),
+        ]
     return [
-        ("Studentised permutation" + (f" ({how})" if comparison.permutations else ""), p_text(comparison.p_value)),
+        (f"Studentised permutation{how}", p_text(comparison.p_value)),
         ("Welch", p_text(comparison.tests.welch)),
         ("Student", p_text(comparison.tests.student)),
         ("Mann-Whitney", p_text(comparison.tests.mann_whitney)),
@@ -122,7 +192,18 @@ def significance_rows(comparison: Comparison) -> list[tuple[str, str]]:
 
 
 def as_json(comparison: Comparison, warnings: Sequence[str] = ()) -> dict[str, Any]:
-    return asdict(comparison) | {"summary": sentence(comparison), "warnings": [*warnings, *cautions(comparison)]}
+    return asdict(comparison) | {
+        "more_needed": more_needed(comparison),
+        "summary": sentence(comparison),
+        "warnings": [*warnings, *cautions(comparison)],
+    }
+
+
+def assessment_json(assessment: Assessment, warnings: Sequence[str] = ()) -> dict[str, Any]:
+    beside = asdict(assessment)
+    del beside["comparison"]
+    paired = isinstance(assessment.comparison, PairedComparison)
+    return as_json(assessment.comparison, warnings) | beside | {"paired": paired}
 
 
 def _measures(group: Description) -> dict[str, str]:
@@ -142,8 +223,7 @@ def _measures(group: Description) -> dict[str, str]:
         for least_s, count, rate in zip(
             DURATION_CLASSES_S, group.mean_events, group.mean_events_per_minute, strict=True
         ):
-            length = f"of at least {least_s:g} s" if least_s else "of any length"
-            rows[f"Events {length}, a procedure (a minute)"] = f"{figure(count, 1)} ({figure(rate, 1)})"
+            rows[f"Events {event_length(least_s)}, a procedure (a minute)"] = f"{figure(count, 1)} ({figure(rate, 1)})"
     return rows
 
 

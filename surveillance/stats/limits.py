@@ -1,0 +1,99 @@
+"""Page's sum, and the limit on it that keeps to a budget of false alarms, found by seeded simulation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+SEED = 2026
+SIMULATED_STREAMS = 6000
+SIMULATED_PROCEDURES = 2_000_000
+LONGEST_SIMULATED = 1000
+# Limits are tried at these values, and read off between them.
+_TRIED = np.geomspace(0.5, 120, 22, dtype=np.float32)
+_ENOUGH_ALARMS = 12
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The chance of a false alarm within so many procedures, for each side."""
+
+    chance: float = 0.1
+    procedures: int = 100
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The false alarms to expect in so many procedures, for each side, when the sum restarts after every one.
+
+    An unlucky baseline alarms again and again, so this asks for a higher limit than a `Budget` of the same size.
+    """
+
+    alarms: float
+    procedures: int
+
+
+class Steps(NamedTuple):
+    """Each procedure's log-likelihood ratio, along the last axis."""
+
+    rise: Values
+    fall: Values
+
+
+class Limits(NamedTuple):
+    rise: float
+    fall: float
+
+
+def cumulate(steps: Values, start: float = 0) -> Values:
+    """Page's sum, which never falls below zero, along the last axis."""
+    totals = start + steps.cumsum(-1)
+    sums: Values = totals - np.minimum.accumulate(np.minimum(totals, 0), axis=-1)
+    return sums
+
+
+def first_over(sums: Values, limit: float) -> int | None:
+    """Procedures up to and including the alarm."""
+    over = np.flatnonzero(sums > limit)
+    return int(over[0]) + 1 if len(over) else None
+
+
+def onset(sums: Values) -> int:
+    """The index of the likeliest first changed procedure, in sums that end at an alarm: the one after the last zero."""
+    zeros = np.flatnonzero(sums <= 0)
+    return int(zeros[-1]) + 1 if len(zeros) else 0
+
+
+def find_limits(simulate: Callable[[Generator, int, int], Steps], budget: Budget | Allowance) -> Limits:
+    """`simulate(rng, streams, procedures)` draws unchanged streams, each against a baseline that it estimated."""
+    rng = np.random.default_rng(SEED)
+    if isinstance(budget, Budget):
+        sides = simulate(rng, SIMULATED_STREAMS, budget.procedures)
+        return Limits(*(float(np.quantile(cumulate(steps).max(1), 1 - budget.chance)) for steps in sides))
+    length = min(budget.procedures, LONGEST_SIMULATED)
+    streams = min(SIMULATED_STREAMS, SIMULATED_PROCEDURES // length)
+    allowed = budget.alarms / budget.procedures * streams * length
+    return Limits(*(_limit_for(_alarms_with_restarts(steps), allowed) for steps in simulate(rng, streams, length)))
+
+
+def _alarms_with_restarts(steps: Values) -> Values:
+    """How many alarms all the streams raise, at each limit tried."""
+    sums, alarms = np.zeros((len(_TRIED), len(steps)), np.float32), np.zeros((len(_TRIED), len(steps)), np.int16)
+    for step in np.ascontiguousarray(steps.T, np.float32):
+        sums += step
+        over = sums > _TRIED[:, None]
+        alarms += over
+        sums *= (sums > 0) & ~over
+    return np.asarray(alarms.sum(1), float)
+
+
+def _limit_for(alarms: Values, allowed: float) -> float:
+    """Alarms fall about as a power of the limit. Past the last limit that raised enough to count, that line goes on."""
+    counted = max(2, int((alarms >= _ENOUGH_ALARMS).sum()))
+    rarity, limits = -np.log(np.maximum(alarms[:counted], 0.5)), np.log(_TRIED[:counted])
+    beyond = max(0, -np.log(allowed) - rarity[-1]) * (limits[-1] - limits[-2]) / max(rarity[-1] - rarity[-2], 0.5)
+    return float(np.exp(np.interp(-np.log(allowed), rarity, limits) + beyond))
