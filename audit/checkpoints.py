@@ -11,17 +11,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from functools import cache
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
+from django.db import connection
+from django.db.transaction import atomic
 from django.utils import timezone
 
+from audit.buckets import Place, S3Path
 from audit.keys import read_or_create
 from audit.models import Entry
 
 HEAD = "head.json"
+ADVISORY_LOCK = 0x48454144
 
 
 class ForgedCheckpoint(Exception):
@@ -41,38 +45,58 @@ class Checkpoint:
         return Entry.objects.filter(sequence=self.sequence, hash=self.hash).exists()
 
 
-def _key() -> Ed25519PrivateKey:
-    seed = read_or_create(settings.KEYS_DIR / "audit.key", lambda: Ed25519PrivateKey.generate().private_bytes_raw())
+@cache
+def _key(folder: Place) -> Ed25519PrivateKey:
+    seed = read_or_create(folder / "audit.key", lambda: Ed25519PrivateKey.generate().private_bytes_raw())
     return Ed25519PrivateKey.from_private_bytes(seed)
 
 
-def read(path: Path) -> Checkpoint:
+def read(path: Place) -> Checkpoint:
     try:
         values = json.loads(path.read_bytes())
         checkpoint = Checkpoint(values["sequence"], values["hash"], values["at"])
-        _key().public_key().verify(bytes.fromhex(values["signature"]), checkpoint.message())
+        _key(settings.KEYS_DIR).public_key().verify(bytes.fromhex(values["signature"]), checkpoint.message())
     except (InvalidSignature, ValueError, KeyError, TypeError) as error:
         raise ForgedCheckpoint(path.name) from error
     return checkpoint
 
 
 @contextmanager
-def locked_folder() -> Iterator[Path]:
-    folder: Path = settings.CHECKPOINTS_DIR
+def locked_folder() -> Iterator[Place]:
+    folder: Place = settings.CHECKPOINTS_DIR
+    if isinstance(folder, S3Path):
+        # Machines that share a bucket share the database too. On SQLite, a transaction is a lock already.
+        with atomic(), connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [ADVISORY_LOCK])
+            yield folder
+        return
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield folder
 
 
-def _keep(head: Path) -> None:
-    content = head.read_bytes()
-    kept = head.with_name(f"kept-{hashlib.sha256(content).hexdigest()[:16]}.json")
+def _write_whole(path: Place, content: bytes) -> None:
+    if isinstance(path, S3Path):
+        path.write_bytes(content)
+        return
+    draft = path.with_name("head.draft")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def _keep(folder: Place) -> None:
+    content = (folder / HEAD).read_bytes()
+    kept = folder / f"kept-{hashlib.sha256(content).hexdigest()[:16]}.json"
     if not kept.exists():
-        kept.write_bytes(content)
+        _write_whole(kept, content)
 
 
-def _sound_sequence(head: Path) -> int | None:
+def _sound_sequence(head: Place) -> int | None:
     try:
         checkpoint = read(head)
     except ForgedCheckpoint:
@@ -82,23 +106,20 @@ def _sound_sequence(head: Path) -> int | None:
 
 def advance_head() -> None:
     with locked_folder() as folder:
-        head, draft = folder / HEAD, folder / "head.draft"
+        head = folder / HEAD
         signed = _sound_sequence(head) if head.exists() else 0
         newest = Entry.objects.values_list("sequence", "hash").first()
         if newest is None or newest[0] == signed:
             return
         if signed is None:
-            _keep(head)
+            _keep(folder)
         checkpoint = Checkpoint(*newest, at=timezone.now().isoformat())
-        with draft.open("w") as file:
-            json.dump({**asdict(checkpoint), "signature": _key().sign(checkpoint.message()).hex()}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(head)
+        signature = _key(settings.KEYS_DIR).sign(checkpoint.message())
+        _write_whole(head, json.dumps({**asdict(checkpoint), "signature": signature.hex()}).encode())
 
 
 def keep_head() -> None:
     """Keep the present head for good, unless it is kept already."""
     with locked_folder() as folder:
         if (folder / HEAD).exists():
-            _keep(folder / HEAD)
+            _keep(folder)

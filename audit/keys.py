@@ -4,11 +4,17 @@ import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+
+from audit.buckets import Place, S3Path
 
 
-def read_or_create(path: Path, generate: Callable[[], bytes]) -> bytes:
-    if not path.exists():
+def read_or_create(path: Place, generate: Callable[[], bytes]) -> bytes:
+    if path.exists():
+        return path.read_bytes()
+    if isinstance(path, S3Path):
+        with suppress(FileExistsError):  # Another machine was first.
+            path.write_bytes(generate(), IfNoneMatch="*")
+    else:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
             draft.write(generate())
