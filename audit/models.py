@@ -1,37 +1,10 @@
-import hashlib
 import json
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any
 
 from django.db import models
 
-NO_HASH = "0" * 64
-# Stored hashes depend on this order for ever. The time comes first.
-HASHED_FIELDS = (
-    "at",
-    "sequence",
-    "previous_hash",
-    "actor_id",
-    "actor",
-    "channel",
-    "action",
-    "subject_type",
-    "subject_id",
-    "subject",
-    "site_id",
-    "is_change",
-    "before",
-    "after",
-    "reason",
-)
-
-
-def entry_hash(values: Sequence[Any]) -> str:
-    """SHA-256 of the JSON list of an entry's HASHED_FIELDS."""
-    at, *rest = values
-    when = at.astimezone(UTC).isoformat(timespec="microseconds") if isinstance(at, datetime) else at
-    return hashlib.sha256(json.dumps([when, *rest], default=repr).encode()).hexdigest()
+from audit.hashing import HASHED_FIELDS, entry_hash
 
 
 def _values(text: str) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from audit import checkpoints
 from audit.context import current_actor, current_reason
-from audit.models import NO_HASH, Entry
+from audit.hashing import NO_HASH
+from audit.models import Entry
 from audit.snapshots import encode, stored_snapshot
 
 Values = Mapping[str, Any] | None

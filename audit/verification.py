@@ -12,7 +12,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import Max, Model, QuerySet
 
 from audit import checkpoints, trail, triggers
-from audit.models import HASHED_FIELDS, NO_HASH, Entry, entry_hash
+from audit.hashing import HASHED_FIELDS, NO_HASH, entry_hash
+from audit.models import Entry
 from audit.snapshots import snapshot
 
 Check = Callable[[], Iterable[str]]

@@ -32,6 +32,9 @@ STAFF = MANAGERS | {Role.REVIEWER, Role.AUDITOR}
 OVERSEERS = MANAGERS | {Role.AUDITOR}
 EVERYONE = frozenset(Role)
 
+blinders: list[Callable[["User"], bool]] = []
+"""Each says whether a person is in the middle of a blinded review."""
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -44,6 +47,8 @@ class Rule:
     shared: bool = False
     """What is written here holds for every site, so people who are limited to some may only read."""
     public: bool = False
+    blind: bool = False
+    """It shows no version and no other's answer, so it stays open during a blinded review, as what vendors see does."""
 
     def permits(self, user: "User | AnonymousUser", method: str | None = "GET") -> bool:
         if self.public:
@@ -51,6 +56,8 @@ class Rule:
         reading = method in ("GET", "HEAD", "OPTIONS")
         needs_all_sites = self.all_sites or (self.shared and not reading)
         if not user.is_authenticated or (needs_all_sites and not user.all_sites):
+            return False
+        if not self.blind and self.read != EVERYONE and user.blinded:
             return False
         return user.role in (self.read if reading else self.write)
 

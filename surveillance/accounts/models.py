@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit import trail
-from surveillance.access.rules import STAFF, Role
+from surveillance.access.rules import STAFF, Role, blinders
 from surveillance.access.scopes import Scope
 
 
@@ -85,6 +85,10 @@ class User(AbstractBaseUser):
     @cached_property
     def site_ids(self) -> list[int]:
         return [site.pk for site in self.sites.all()]
+
+    @cached_property
+    def blinded(self) -> bool:
+        return any(blinds(self) for blinds in blinders)
 
     @property
     def has_joined(self) -> bool:

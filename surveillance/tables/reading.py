@@ -25,6 +25,8 @@ class Column:
     aliases: tuple[str, ...] = ()
     required: bool = True
     """The column must be there, and each of its cells filled."""
+    gaps: bool = False
+    """Its cells may be empty all the same."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def read_table(file: IO[bytes], columns: Sequence[Column], *, date_order: str | 
         for column, place in places.items():
             try:
                 values[column.name] = value = read_cell(cells[place], column.kind, spellings[column])
-                if value is None and column.required:
+                if value is None and column.required and not column.gaps:
                     problems.append(Problem(number, column.name, "needs a value"))
             except CellError as error:
                 problems.append(Problem(number, column.name, f"{as_text(cells[place])[:40]!r} {error}"))
@@ -78,22 +80,24 @@ def read_table(file: IO[bytes], columns: Sequence[Column], *, date_order: str | 
     return rows
 
 
-def _key(heading: Raw) -> str:
+def heading_key(heading: Raw) -> str:
     return re.sub(r"[\W_]+", "", plain(heading).casefold())
 
 
 def _first_header(sheet: Sheet, columns: Sequence[Column]) -> _Header:
     """The first row that has every required column, or else the nearest to it."""
-    names = {_key(alias): column for column in columns for alias in column.aliases}
-    names |= {_key(column.name): column for column in columns}
+    names = {heading_key(alias): column for column in columns for alias in column.aliases}
+    names |= {heading_key(column.name): column for column in columns}
     best = _Header(sheet, 0, [], {})
     for number, cells in islice(sheet.lines, HEADER_WITHIN_ROWS):
         places: dict[Column, list[int]] = {}
-        for place, key in enumerate(map(_key, cells)):
+        for place, key in enumerate(map(heading_key, cells)):
             if key in names:
                 places.setdefault(names[key], []).append(place)
         for column, found in places.items():
-            places[column] = [place for place in found if _key(cells[place]) == _key(column.name)] or found
+            places[column] = [
+                place for place in found if heading_key(cells[place]) == heading_key(column.name)
+            ] or found
         header = _Header(sheet, number, cells, places)
         if places and not _missing(header, columns):
             return header
