@@ -41,7 +41,7 @@ urlpatterns = [
     path("intake/", include("surveillance.intake.urls")),
     path("registry/", include("surveillance.registry.urls")),
     path("trail/", include("surveillance.history.urls")),
-    path("mail/", include("surveillance.outbox.urls")),
+    path("", include("surveillance.outbox.urls")),
     path("compare/", include("surveillance.drift.urls")),
     path("instruments/", include("surveillance.instruments.urls")),
     path("quality/", include("surveillance.quality.urls")),

@@ -15,7 +15,7 @@ from surveillance.intake.clock import EARLIEST, FAST_CLOCK
 from surveillance.intake.models import Basis, Examination, PartsDecision, PolypFree, Procedure, Video
 from surveillance.intake.pseudonyms import endoscopist_pseudonym
 from surveillance.intake.receiving import rebuild
-from surveillance.registry.models import Room
+from surveillance.registry.models import Room, SoftwareVersion
 from surveillance.registry.records import refuse_retired
 
 SHORTEST_PART_S = 1.0
@@ -72,10 +72,25 @@ def mark_withdrawal(procedure: Procedure, start_s: float | None, end_s: float | 
         settling.store(procedure, "withdrawal marked")
 
 
+def mark_replay(procedure: Procedure, original: Procedure | None, version: SoftwareVersion | None, reason: str) -> None:
+    """Say that it shows `original`'s video played through `version`; with neither, that it is no replay after all."""
+    with _correcting(reason):
+        procedure = settling.procedures().get(pk=procedure.pk)
+        if original and version:
+            _refuse_as_replay(procedure, Procedure.objects.get(pk=original.pk), version)
+            procedure.by_hand = [name for name in procedure.by_hand if name != "examination"]
+        elif original or version:
+            raise ValidationError({"version" if original else "original": "A replay names its original and version."})
+        procedure.replay_of, procedure.replay_version = original, version
+        settling.settle(procedure, "marked as a replay" if original else "no longer a replay")
+
+
 def split(procedure: Procedure, at_s: float, reason: str) -> Procedure:
     """End a procedure `at_s` seconds in, and give the rest to a new one. What was said of the whole is dropped."""
     with _correcting(reason):
         first = _recorded(procedure)
+        if first.replay_of_id:
+            raise ValidationError(f"{first} is marked as a replay. Undo that, split it, and mark each part.")
         if not SHORTEST_PART_S <= at_s <= first.duration_s - SHORTEST_PART_S:
             raise ValidationError({"at_s": f"It must lie inside the procedure's {first.duration_s:.0f} seconds."})
         first.by_hand, first.one_patient = [name for name in first.by_hand if name == "started_at"], False
@@ -102,6 +117,17 @@ def _correcting(reason: str) -> Iterator[None]:
         raise ValidationError({"reason": "Say why."})
     with trail.transaction(), because(reason):
         yield
+
+
+def _refuse_as_replay(procedure: Procedure, original: Procedure, version: SoftwareVersion) -> None:
+    if original == procedure:
+        raise ValidationError({"original": "A procedure cannot be a replay of itself."})
+    if original.replay_of_id:
+        raise ValidationError({"original": f"{original} is itself a replay. Name {original.replay_of}."})
+    if procedure.replays.exists():
+        raise ValidationError(f"{procedure} is the original of other replays.")
+    if twin := original.replays.filter(replay_version=version, set_aside=False).exclude(pk=procedure.pk).first():
+        raise ValidationError(f"{twin} is already that replay. Set it aside first, if this one replaces it.")
 
 
 def _recorded(procedure: Procedure) -> Procedure:

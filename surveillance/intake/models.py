@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from surveillance.access.scopes import Scope
-from surveillance.registry.models import Deployment, Room
+from surveillance.registry.models import Deployment, Room, SoftwareVersion
 
 HIGHEST_BOWEL_PREP = 9
 YEAR_S = 366 * 24 * 3600
@@ -237,6 +237,7 @@ class Exclusion(models.TextChoices):
     NOTHING_MEASURED = "nothing_measured", "No frame could be measured"
     ERASED = "erased", "Erased before it was measured"
     PENDING = "pending", "Not measured yet"
+    REPLAY = "replay", "Replay of another procedure"
 
 
 class Procedure(models.Model):
@@ -269,6 +270,12 @@ class Procedure(models.Model):
     set_aside = models.BooleanField(default=False)
     measured = models.CharField(max_length=10, choices=Measured, default=Measured.PENDING)
     exclusion = models.CharField(max_length=20, choices=Exclusion, blank=True, help_text="Empty: it counts.")
+    replay_of = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="replays", help_text="The video that was played."
+    )
+    replay_version = models.ForeignKey(
+        SoftwareVersion, models.PROTECT, null=True, blank=True, related_name="replays", help_text="What it ran through."
+    )
 
     class Meta:
         ordering = ["-id"]
@@ -286,6 +293,12 @@ class Procedure(models.Model):
                 | Q(started_at__isnull=False, deployment__isnull=False, polyp_free="yes", measured="yes"),
                 name="procedure_counts_only_when_known",
             ),
+            # With no deployment, the rule above keeps a replay from ever counting.
+            models.CheckConstraint(
+                condition=Q(replay_of=None, replay_version=None)
+                | Q(replay_of__isnull=False, replay_version__isnull=False, deployment=None),
+                name="replay_names_both_and_never_counts",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -293,6 +306,10 @@ class Procedure(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("analyses:procedure", args=[self.pk])
+
+    @property
+    def version(self) -> SoftwareVersion | None:
+        return self.deployment.version if self.deployment else self.replay_version
 
     @property
     def ended_at(self) -> datetime | None:

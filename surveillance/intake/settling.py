@@ -46,7 +46,8 @@ def place(procedure: Procedure) -> None:
         if "started_at" not in procedure.by_hand:
             procedure.started_at = video.started_at and video.started_at + timedelta(seconds=procedure.start_s)
     in_room = Deployment.objects.filter(room=procedure.room_id)
-    procedure.deployment = in_room.at(procedure.started_at).first() if procedure.started_at else None
+    live_at = None if procedure.replay_of_id else procedure.started_at
+    procedure.deployment = in_room.at(live_at).first() if live_at else None
     if not _takes_part(procedure):
         procedure.doubt = ""
         if "examination" not in procedure.by_hand:
@@ -105,8 +106,8 @@ def _version(deployment: Deployment | None) -> str:
 
 
 def _takes_part(procedure: Procedure) -> bool:
-    video = procedure.video
-    return bool(procedure.started_at) and not procedure.set_aside and not (video and (video.damage or not video.key))
+    video, apart = procedure.video, procedure.set_aside or procedure.replay_of_id
+    return bool(procedure.started_at) and not apart and not (video and (video.damage or not video.key))
 
 
 def _rematch(room_id: int, first: datetime, last: datetime) -> None:
@@ -181,6 +182,8 @@ def _take_facts(procedure: Procedure) -> None:
 
 def _finding(procedure: Procedure) -> tuple[str, str]:
     listed, source = procedure.examination, procedure.video.source if procedure.video else None
+    if procedure.replay_of_id:
+        return PolypFree.UNKNOWN, ""  # Its original's finding holds for it.
     if listed and listed.pathology_lesion:
         return PolypFree.NO, Basis.PATHOLOGY
     if listed and listed.lesion_seen is not None:

@@ -15,6 +15,14 @@ REMEDIES: dict[str, str] = {
     Exclusion.FAILED: "Analyse it again, or set it aside.",
     Exclusion.NOTHING_MEASURED: "Check that the recorder is wired after the device, and that the device was on.",
 }
+# What was found, when and on which unit is said of a replay's original, and not of the replay.
+OF_THE_ORIGINAL = {
+    Exclusion.NOT_COLONOSCOPY,
+    Exclusion.LESION,
+    Exclusion.UNKNOWN_TIME,
+    Exclusion.UNKNOWN_VERSION,
+    Exclusion.UNKNOWN_FINDING,
+}
 
 
 def exclusion_of(procedure: Procedure) -> str:
@@ -38,5 +46,7 @@ def exclusion_of(procedure: Procedure) -> str:
         Exclusion.ERASED: measured != Measured.YES and video and video.erased_at,
         Exclusion.FAILED: measured == Measured.FAILED,
         Exclusion.PENDING: measured == Measured.PENDING,
+        Exclusion.REPLAY: procedure.replay_of_id,
     }
-    return next((reason.value for reason, applies in reasons.items() if applies), "")
+    waived = OF_THE_ORIGINAL if procedure.replay_of_id else set()
+    return next((reason.value for reason, applies in reasons.items() if applies and reason not in waived), "")

@@ -1,10 +1,12 @@
+import hashlib
+
 import pytest
 from django.core.mail import EmailMessage
 from django.utils import timezone
 
 from audit import trail
-from surveillance.outbox.mail import queue_mail
-from surveillance.outbox.models import Mail
+from surveillance.outbox.mail import File, queue_mail
+from surveillance.outbox.models import Attachment, Mail
 from surveillance.outbox.tasks import send_waiting_mail
 from tests.conftest import free_port
 
@@ -66,3 +68,37 @@ def test_a_confidential_body_is_never_shown_and_is_erased(mail_server, settings,
     later()
     assert "s3cret" in mail_server[0].get_content()
     assert Mail.objects.get().body == ""
+
+
+def test_an_attachment_arrives_whole_and_leaves_its_hash(mail_server):
+    content = bytes(range(256)) * 40
+    report = File("Bericht 吉田\n.pdf", content)
+    first, again = (queue_mail(["a@example.org"], "Report", "Body", key="1", attachments=[report]) for _ in range(2))
+    assert first == again and again[0].state.text == "Sent"
+    ((attached,),) = (list(message.iter_attachments()) for message in mail_server)
+    assert (attached.get_filename(), attached.get_content()) == ("Bericht 吉田 .pdf", content)
+    assert trail.history(first[0]).get().values_after == {"Bericht 吉田 .pdf": hashlib.sha256(content).hexdigest()}
+    assert bytes(Attachment.objects.get().content) == b""
+
+
+def test_a_crash_after_sending_repeats_the_message_under_the_same_id(mail_server, settings, monkeypatch):
+    def die(*args, **options):
+        raise SystemExit
+
+    settings.MAIL_CONFIGURED = False
+    queue_mail(["a@example.org"], "Subject", "Body", attachments=[File("report.pdf", b"%PDF")])
+    settings.MAIL_CONFIGURED = True
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(trail, "record", die)
+        send_waiting_mail()
+    later()
+    first, second = mail_server
+    assert first["Message-ID"] == second["Message-ID"]
+    assert next(second.iter_attachments()).get_content() == b"%PDF"
+
+
+def test_a_forged_delivery_record_fails_verification(mail_server, audit_problems):
+    (mail,) = queue_mail(["a@example.org"], "Subject", "Body")
+    assert audit_problems() == []
+    Mail.objects.update(recipient="b@example.org")
+    assert audit_problems() == [f"Mail {mail.pk} is marked sent, but no entry sent that message to that address."]
