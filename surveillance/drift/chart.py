@@ -40,7 +40,7 @@ def comparison_svg(groups: Sequence[Group], comparison: Comparison, *, width_in:
     axes.spines["bottom"].set_color(MUTED)
     axes.xaxis.set_major_formatter("{x:g}%")
     axes.tick_params(colors=MUTED, labelsize=9, labelfontfamily=_families()[0])
-    axes.set_xlabel("FPD: the share of a procedure's measured frames with a box", color=MUTED, fontproperties=_font(9))
+    axes.set_xlabel("FPD: the share of a procedure's measured frames with a box", color=MUTED, fontproperties=font(9))
     svg = io.StringIO()
     picture.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return svg.getvalue()[svg.getvalue().index("<svg") :]
@@ -58,7 +58,7 @@ def _draw_group(axes: Axes, row: int, group: Group, description: Description) ->
         row - 0.36,
         f"{name}{'' if row else ' (reference)'}: {finding}",
         color=INK,
-        fontproperties=_font(10),
+        fontproperties=font(10),
         parse_math=False,
         bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
     )
@@ -81,5 +81,5 @@ def _families() -> list[str]:
     return [FontProperties(fname=file).get_name() for file in files]
 
 
-def _font(size: float) -> FontProperties:
+def font(size: float) -> FontProperties:
     return FontProperties(family=_families(), size=size)

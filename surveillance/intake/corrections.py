@@ -97,6 +97,7 @@ def split(procedure: Procedure, at_s: float, reason: str) -> Procedure:
         second = Procedure(video=first.video, room=first.room, start_s=first.start_s + at_s, end_s=first.end_s)
         second.started_at = first.started_at and first.started_at + timedelta(seconds=at_s)
         second.by_hand, second.received_at = list(first.by_hand), first.received_at
+        second.lesion_reported = first.lesion_reported
         first.end_s = second.start_s
         settling.settle(first, "split")
         settling.settle(second, f"split from procedure {first.pk}")

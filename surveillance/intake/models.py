@@ -228,6 +228,7 @@ class Exclusion(models.TextChoices):
     NEEDS_SPLIT = "needs_split", "May span two patients"
     NOT_COLONOSCOPY = "not_colonoscopy", "Not a colonoscopy"
     LESION = "lesion", "A lesion was found"
+    REPORTED_LESION = "reported_lesion", "A reviewer saw a lesion"
     UNKNOWN_TIME = "unknown_time", "Time unknown"
     OVERLAPS = "overlaps", "Overlaps another recording"
     AMBIGUOUS = "ambiguous", "Ambiguous worklist match"
@@ -268,6 +269,7 @@ class Procedure(models.Model):
     break_s = models.FloatField(null=True, blank=True, help_text="The middle of a long stretch outside any patient.")
     one_patient = models.BooleanField(default=False, help_text="A person confirmed it as one procedure of its own.")
     set_aside = models.BooleanField(default=False)
+    lesion_reported = models.BooleanField(default=False, help_text="A reviewer saw a lesion in it.")
     measured = models.CharField(max_length=10, choices=Measured, default=Measured.PENDING)
     exclusion = models.CharField(max_length=20, choices=Exclusion, blank=True, help_text="Empty: it counts.")
     replay_of = models.ForeignKey(
@@ -324,6 +326,7 @@ class HoldKind(models.TextChoices):
     ALERT = "alert"
     DISPUTE = "dispute"
     STUDY = "study"
+    REVIEW = "review"
 
 
 class Hold(models.Model):

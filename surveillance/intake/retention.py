@@ -12,8 +12,8 @@ from audit.context import because
 from surveillance.intake import settling, store
 from surveillance.intake.models import Exclusion, Hold, HoldKind, Procedure, StoragePolicy, Video
 
-# These count, or will with no help from anyone.
-KEPT_IN_FULL = ("", Exclusion.PENDING)
+# These count, or will with no help from anyone, or are one side of a paired comparison.
+KEPT_IN_FULL = ("", Exclusion.PENDING, Exclusion.REPLAY)
 
 
 def set_policy(**values: Any) -> StoragePolicy:

@@ -37,6 +37,7 @@ def exclusion_of(procedure: Procedure) -> str:
         or (procedure.break_s and not procedure.one_patient),
         Exclusion.NOT_COLONOSCOPY: procedure.colonoscopy is False,
         Exclusion.LESION: procedure.polyp_free == PolypFree.NO,
+        Exclusion.REPORTED_LESION: procedure.lesion_reported,
         Exclusion.UNKNOWN_TIME: procedure.started_at is None,
         Exclusion.OVERLAPS: procedure.doubt == Doubt.OVERLAPS,
         Exclusion.AMBIGUOUS: procedure.doubt and "polyp_free" not in procedure.by_hand,
