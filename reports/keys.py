@@ -1,40 +1,90 @@
-"""The installation's seal: a key, and the self-signed certificate that others pin. Needs no Django."""
+"""The installation's seals: a key each, and the certificate that others pin. Needs no Django.
+
+Each seal is a file that never changes: seal.pem, then seal-2.pem and so on. The last one is in use.
+"""
 
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from functools import cached_property
+from itertools import count, takewhile
 
 from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
+from cryptography.hazmat.primitives.serialization import pkcs12
 from cryptography.x509.oid import NameOID
 
+from audit.buckets import Place
 from audit.keys import read_or_create
 
 KEY_FILE = "seal.pem"
 LIFETIME = timedelta(days=30 * 365)
+PEM = serialization.Encoding.PEM
+
+
+class SealError(Exception):
+    """The seal cannot be used."""
 
 
 @dataclass(frozen=True)
 class Seal:
-    key: PrivateKeyTypes
-    certificate: x509.Certificate
+    pem: bytes
+    """The key, its certificate, then those of its issuers. They share a file, so that none exists without the rest."""
+
+    def __repr__(self) -> str:
+        return f"Seal({self.fingerprint})"
+
+    @cached_property
+    def key(self) -> PrivateKeyTypes:
+        return serialization.load_pem_private_key(self.pem, None)
+
+    @cached_property
+    def chain(self) -> list[x509.Certificate]:
+        return x509.load_pem_x509_certificates(self.pem)
+
+    @property
+    def certificate(self) -> x509.Certificate:
+        return self.chain[0]
 
     @property
     def certificate_pem(self) -> bytes:
-        return self.certificate.public_bytes(serialization.Encoding.PEM)
+        return self.certificate.public_bytes(PEM)
 
     @property
     def fingerprint(self) -> str:
         return self.certificate.fingerprint(hashes.SHA256()).hex()
 
 
-def load_seal(keys_folder: Path) -> Seal:
-    """Made on first use. Key and certificate share one file, so that neither can exist without the other."""
-    pem = read_or_create(keys_folder / KEY_FILE, generate_seal)
-    return Seal(serialization.load_pem_private_key(pem, None), x509.load_pem_x509_certificate(pem))
+def load_seals(keys_folder: Place) -> list[Seal]:
+    """Oldest first. The first is made on first use."""
+    later = takewhile(lambda file: file.exists(), (_file(keys_folder, number) for number in count(2)))
+    return [Seal(read_or_create(keys_folder / KEY_FILE, generate_seal)), *(Seal(file.read_bytes()) for file in later)]
+
+
+def load_seal(keys_folder: Place) -> Seal:
+    return load_seals(keys_folder)[-1]
+
+
+def add_seal(keys_folder: Place, seal: Seal) -> None:
+    """Make this the seal in use."""
+    if read_or_create(_file(keys_folder, len(load_seals(keys_folder)) + 1), lambda: seal.pem) != seal.pem:
+        raise SealError("Somebody else changed the seal at the same moment.")
+
+
+def from_pkcs12(content: bytes, passphrase: str) -> Seal:
+    try:
+        key, certificate, issuers = pkcs12.load_key_and_certificates(content, passphrase.encode() or None)
+    except (ValueError, UnsupportedAlgorithm) as error:
+        raise SealError("This is no PKCS#12 file (.p12 or .pfx), or its passphrase is wrong.") from error
+    if key is None or certificate is None:
+        raise SealError("The file must hold a private key and its certificate.")
+    strong_rsa = isinstance(key, rsa.RSAPrivateKey) and key.key_size >= 2048
+    if not (strong_rsa or (isinstance(key, ec.EllipticCurvePrivateKey) and key.key_size >= 256)):
+        raise SealError("The key must be RSA of at least 2,048 bits, or elliptic-curve of at least 256.")
+    return Seal(_as_pem(key, certificate, *issuers))
 
 
 def generate_seal(now: datetime | None = None) -> bytes:
@@ -64,6 +114,13 @@ def generate_seal(now: datetime | None = None) -> bytes:
         .add_extension(signs_documents, critical=True)
         .sign(key, hashes.SHA256())
     )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return private + certificate.public_bytes(pem)
+    return _as_pem(key, certificate)
+
+
+def _as_pem(key: PrivateKeyTypes, *certificates: x509.Certificate) -> bytes:
+    private = key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return private + b"".join(certificate.public_bytes(PEM) for certificate in certificates)
+
+
+def _file(keys_folder: Place, number: int) -> Place:
+    return keys_folder / f"seal-{number}.pem"

@@ -1,31 +1,28 @@
-"""What a report says, frozen. It is embedded in the PDF, under the seal, so that anyone can recompute it.
+"""What a report says and the counts behind it, frozen. It is embedded in the PDF, so that anyone can recompute it.
 
-It holds no date and no procedure's identity, and its counts are sorted so that their order tells nothing.
+It holds no day and no procedure's identity, and its counts are sorted so that their order tells nothing.
 """
 
 import json
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from reports.content import Content
+from reports.recomputing import FORMAT, Recomputed, SnapshotError, differences
+from surveillance.stats import wording
 from surveillance.stats.comparison import Comparison, Method, compare
-from surveillance.stats.groups import Group, Tally
+from surveillance.stats.groups import Group, Tally, describe
 
-# Keys may be added within a format. A change to what a key means, or to how a statistic is computed, needs a new
-# format, and the old one's computation kept: reports outlive releases.
-FORMAT = 1
-FILE_NAME = "cadewatch-snapshot.json"
+KINDS = ("comparison", "periodic", "trend")
 _ALWAYS_STATED = ("groups", "ratio", "ratio_ci", "p_value", "tests", "verdict")
-
-
-class SnapshotError(Exception):
-    """The statistics cannot be recomputed from this."""
+# Named one by one, because a tally also knows its site and endoscopist.
+_COUNTS = ("flagged_frames", "frames", "seconds", "boxes", "events")
 
 
 @dataclass(frozen=True)
 class Side:
-    """One software version, and its procedures."""
+    """A set of procedures: a software version's, a period's or a baseline's."""
 
     group: Group
     vendor: str
@@ -33,6 +30,13 @@ class Side:
     on_time_known: bool
     excluded: Mapping[str, int]
     """The number of procedures left out for each reason."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    sides: tuple[int, int]
+    """Positions among the snapshot's sides, the reference first."""
+    result: Comparison
 
 
 @dataclass(frozen=True)
@@ -45,35 +49,65 @@ class InstrumentNote:
 
 @dataclass(frozen=True)
 class Snapshot:
-    sides: tuple[Side, Side]
-    result: Comparison
+    kind: str
+    sides: Sequence[Side]
+    comparisons: Sequence[Compared]
+    """One, in a snapshot of the kind "comparison", which states it as `result`."""
     span: str
     instrument: InstrumentNote | None
     """None when no procedure counts."""
     audit_head: str
-    synthetic: bool
+    content: Content
+    not_recomputed: Sequence[str]
+    """What the report states that these counts do not give."""
 
     def to_bytes(self) -> bytes:
-        document = {"format": FORMAT, "kind": "comparison", **asdict(self)}
-        for side in document["sides"]:
-            counts = side["group"].pop("tallies")
-            side["name"] = side.pop("group")["name"]
-            side["procedures"] = sorted(counts, key=lambda c: (c["flagged_frames"], c["frames"], json.dumps(c)))
+        document = {
+            "format": FORMAT,
+            "kind": self.kind,
+            "sides": [_stated(side) for side in self.sides],
+            "span": self.span,
+            "instrument": self.instrument and asdict(self.instrument),
+            "audit_head": self.audit_head,
+            "synthetic": self.content.synthetic,
+            "content": asdict(self.content),
+            "not_recomputed": self.not_recomputed,
+        }
+        if self.kind == "comparison":
+            document["result"] = asdict(self.comparisons[0].result)
+        else:
+            document["comparisons"] = [asdict(one) for one in self.comparisons]
         return json.dumps(document, sort_keys=True, ensure_ascii=False, allow_nan=False).encode()
 
 
-def recompute(data: bytes) -> tuple[Comparison, list[str]]:
-    """The comparison that a snapshot's counts give, and each figure that the snapshot states otherwise."""
-    try:
-        document = json.loads(data)
-        if (document["format"], document["kind"]) != (FORMAT, "comparison"):
-            raise SnapshotError(f"its snapshot has format {document['format']!r}: a later cadewatch may read it")
-        first, second = (Group(side["name"], tuple(map(_tally, side["procedures"]))) for side in document["sides"])
-        stated = document["result"]
-        result = compare(first, second, Method(**stated["method"]))
-        return result, list(_differences({key: stated[key] for key in (*_ALWAYS_STATED, *stated)}, asdict(result), ""))
-    except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
-        raise SnapshotError(f"its snapshot is not well formed ({type(error).__name__}: {error})") from error
+def recompute(document: Mapping[str, Any]) -> Recomputed:
+    """Run the unadjusted tests again on a snapshot's counts."""
+    groups = [Group(side["name"], tuple(map(_tally, side["procedures"]))) for side in document["sides"]]
+    single = document["kind"] == "comparison"
+    comparisons = [{"sides": (0, 1), "result": document["result"]}] if single else document["comparisons"]
+    wrong, sentences = [], []
+    for index, one in enumerate(comparisons):
+        (first, second), stated = one["sides"], one["result"]
+        result = compare(groups[first], groups[second], Method(**stated["method"]))
+        stated = {key: stated[key] for key in (*_ALWAYS_STATED, *stated)}
+        wrong += differences(stated, asdict(result), "" if single else f"comparisons[{index}]")
+        sentences.append(wording.sentence(result))
+    for index, (side, group) in enumerate(zip(document["sides"], groups, strict=True)):
+        wrong += differences(side.get("description", {}), asdict(describe(group)), f"sides[{index}]")
+    return Recomputed(" ".join(sentences) or "Nothing is compared.", wrong, document.get("not_recomputed", ()))
+
+
+def _stated(side: Side) -> dict[str, Any]:
+    counts = ({name: getattr(tally, name) for name in _COUNTS} for tally in side.group.tallies)
+    return {
+        "name": side.group.name,
+        "vendor": side.vendor,
+        "udi_di": side.udi_di,
+        "on_time_known": side.on_time_known,
+        "excluded": side.excluded,
+        "description": asdict(describe(side.group)),
+        "procedures": sorted(counts, key=lambda one: (one["flagged_frames"], one["frames"], repr(one))),
+    }
 
 
 def _tally(counts: Mapping[str, Any]) -> Tally:
@@ -81,21 +115,3 @@ def _tally(counts: Mapping[str, Any]) -> Tally:
         raise SnapshotError("a procedure in its snapshot has an impossible number of flagged frames")
     events = None if counts["events"] is None else tuple(counts["events"])
     return Tally(counts["frames"], counts["flagged_frames"], counts["seconds"], counts["boxes"], events)
-
-
-def _differences(stated: Any, found: Any, path: str) -> Iterator[str]:
-    if isinstance(stated, dict) and isinstance(found, dict):
-        for key in stated:
-            yield from _differences(stated[key], found[key], f"{path}.{key}" if path else key)
-    elif isinstance(stated, list) and isinstance(found, tuple) and len(stated) == len(found):
-        for index, pair in enumerate(zip(stated, found, strict=True)):
-            yield from _differences(*pair, f"{path}[{index}]")
-    elif not _same(stated, found):
-        yield f"{path} is stated as {stated}, but the counts give {found}"
-
-
-def _same(stated: Any, found: Any) -> bool:
-    """The last digits of a float differ between machines."""
-    if isinstance(stated, float) and isinstance(found, float):
-        return math.isclose(stated, found, rel_tol=1e-7, abs_tol=1e-15)
-    return bool(stated == found)

@@ -1,7 +1,6 @@
 """`cadewatch verify`."""
 
 import json
-import logging
 from dataclasses import asdict
 from pathlib import Path
 
@@ -30,7 +29,6 @@ def command(context: click.Context, report: Path, trust: Path, as_json: bool) ->
     from cryptography.x509 import load_pem_x509_certificates
 
     from reports.verification import MAX_BYTES, NOT_CHECKED, verify_report
-    from surveillance.stats.wording import sentence
 
     with refusing(), report.open("rb") as pdf_file, trust.open("rb") as pem_file:
         pdf, pem = pdf_file.read(MAX_BYTES + 1), pem_file.read(MAX_BYTES)
@@ -43,11 +41,8 @@ def command(context: click.Context, report: Path, trust: Path, as_json: bool) ->
     except ValueError as error:
         raise click.UsageError(f"{trust}: holds no certificate in PEM form") from error
 
-    # pyHanko logs a traceback for each thing that the checks below put in a line.
-    for library in ("pyhanko", "pyhanko_certvalidator"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
     result = verify_report(pdf, trusted)
-    summary = sentence(result.recomputed) if result.recomputed else None
+    summary = result.summary
     if as_json:
         checks = [asdict(check) for check in result.checks]
         click.echo(json.dumps({"verified": result.passed, "checks": checks, "summary": summary}, indent=2))
