@@ -16,6 +16,7 @@ class AnalysesConfig(AppConfig):
         procedure_changed.connect(tallies.follow_procedure)
         post_save.connect(tallies.follow_version, SoftwareVersion)
         verification.cover(models.Instrument, models.Analysis, models.Job, models.Tally)
+        verification.cover(models.Scorer, models.Scoring, models.QualityTally, models.ActiveModel)
         verification.register("events")(results.check_events)
         layout.menu.append(layout.MenuItem("Surveillance", 5, "Procedures", "analyses:procedures"))
         layout.menu.append(layout.MenuItem("Intake", 0, "Inbox", "analyses:inbox"))

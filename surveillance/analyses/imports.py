@@ -14,6 +14,7 @@ from audit.context import current_actor
 from inference.measurement import FPS
 from surveillance.analyses.models import EVENT_COLUMNS, Instrument, Span, Tally
 from surveillance.analyses.results import instrument_of
+from surveillance.analyses.signals import counts_changed
 from surveillance.intake import rows, settling
 from surveillance.intake.models import Basis, Measured, PolypFree, Procedure
 from surveillance.intake.pseudonyms import endoscopist_pseudonym, folded
@@ -140,4 +141,5 @@ def _file(row: CountedRow, instrument: Instrument, span: Span) -> Filed:
         trail.save(other, "superseded")
     tally.procedure = procedure
     trail.save(tally, "imported")
+    counts_changed.send(Procedure, procedure=procedure)
     return Filed(tally, "changed" if before[1]["id"] else "new")

@@ -21,7 +21,7 @@ def listed() -> QuerySet[Procedure]:
     """With all that a row shows. Its `tallies` are the current ones."""
     current = Prefetch("tallies", Tally.objects.filter(current=True).select_related("instrument"))
     related = ("room__site", "deployment__version__product", "deployment__unit__product", "video__source", "video__job")
-    return Procedure.objects.select_related(*related).prefetch_related(current)
+    return Procedure.objects.select_related(*related, "replay_version__product").prefetch_related(current)
 
 
 def tally_of(procedure: Procedure, span: Span = Span.WHOLE) -> Tally | None:
@@ -57,7 +57,7 @@ PLACE = [
 ]
 COLUMNS = [
     *PLACE,
-    Column("Version", lambda one: one.deployment and one.deployment.version),
+    Column("Version", "version"),
     Column("FPD, whole examination", lambda one: percent(tally_of(one)), numeric=True),
     Column("Standing", standing_of),
 ]

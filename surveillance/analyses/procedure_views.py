@@ -3,13 +3,14 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
 from audit import trail
 from surveillance.access.rules import MANAGERS, STAFF, Role, Rule, only
 from surveillance.access.scopes import get_visible
-from surveillance.analyses import excerpts, listing
+from surveillance.analyses import excerpts, extensions, listing
 from surveillance.analyses.forms import HoldForm, OptOutForm, SplitForm, WithdrawalForm
 from surveillance.analyses.models import Analysis, Job, JobState
 from surveillance.analyses.results import measurement_of
@@ -43,7 +44,7 @@ def procedure_page(request: HttpRequest, pk: int) -> HttpResponse:
         actions=_actions(procedure),
         template="analyses/procedure.html",
         kind="",
-        intro=" · ".join(str(part) for part in (*where, procedure.deployment and procedure.deployment.version) if part),
+        intro=" · ".join(str(part) for part in (*where, procedure.version) if part),
         history=history.get_page(request.GET.get("page")),
         standing=listing.standing_of(procedure),
         advice=f"{listing.cause_of(procedure)} {REMEDIES.get(procedure.exclusion, '')}".strip(),
@@ -51,6 +52,7 @@ def procedure_page(request: HttpRequest, pk: int) -> HttpResponse:
         tallies=tallies,
         analysis=analysis,
         viewable=video is not None and not video.erased_at,
+        panels=_panels(request, procedure),
         holds=[hold for hold in holds if not hold.released_at],
         **(_events(request, timeline) if timeline else {}),
     )
@@ -90,7 +92,7 @@ def withdrawal(request: HttpRequest, pk: int) -> HttpResponse:
     initial = {"start_s": procedure.withdrawal_start_s, "end_s": procedure.withdrawal_end_s}
     buttons = {"start_s": "Starts here", "end_s": "Ends here"}
     form, done = bind(WithdrawalForm, request, initial=initial), "The withdrawal was marked."
-    context = _marking(procedure, buttons, procedure.withdrawal_start_s)
+    context = marking(procedure, buttons, procedure.withdrawal_start_s)
     return form_page(request, "Mark the withdrawal", form, act, done=done, **context)
 
 
@@ -105,7 +107,7 @@ def split(request: HttpRequest, pk: int) -> HttpResponse:
         submit="Split",
         done=f"Procedure {pk} now ends at the split, and this is the rest.",
         intro="Each side becomes a procedure of its own, and is matched to the worklist again.",
-        **_marking(procedure, {"at_s": "Split here"}, procedure.break_s),
+        **marking(procedure, {"at_s": "Split here"}, procedure.break_s),
     )
 
 
@@ -163,7 +165,19 @@ def _actions(procedure: Procedure) -> list[Link]:
     if procedure.video and not procedure.video.erased_at:
         names |= {"hold": "Hold", "opt-out": "Patient opt-out"}
     links = (Link(label, reverse(f"analyses:{name}", args=[procedure.pk])) for name, label in names.items())
-    return [Link("Correct", f"{reverse('analyses:fix')}?id={procedure.pk}&own"), *links]
+    added = (link for source in extensions.actions for link in source(procedure))
+    return [Link("Correct", f"{reverse('analyses:fix')}?id={procedure.pk}&own"), *links, *added]
+
+
+def _panels(request: HttpRequest, procedure: Procedure) -> list[str]:
+    contexts = (
+        (panel, panel.context(request, procedure)) for panel in sorted(extensions.panels, key=lambda p: p.order)
+    )
+    return [
+        render_to_string(panel.template, {"record": procedure, **context}, request)
+        for panel, context in contexts
+        if context is not None
+    ]
 
 
 def _events(request: HttpRequest, timeline: Timeline) -> dict[str, Any]:
@@ -185,11 +199,11 @@ def _timeline(procedure: Procedure, analysis: Analysis | None) -> Timeline | Non
     if analysis is None:
         return None
     events = excerpts.events_of(procedure, analysis).values_list("pk", "first_frame", "last_frame")
-    draws_graphics = procedure.deployment is not None and procedure.deployment.version.draws_graphics
+    draws_graphics = bool(procedure.version and procedure.version.draws_graphics)
     return timeline_of(procedure, measurement_of(analysis), events, draws_graphics)
 
 
-def _marking(procedure: Procedure, buttons: dict[str, str], at_s: float | None) -> dict[str, Any]:
+def marking(procedure: Procedure, buttons: dict[str, str], at_s: float | None) -> dict[str, Any]:
     """What a form needs to let a person find a moment on the timeline."""
     timeline = _timeline(procedure, excerpts.current_analysis(procedure))
     return {
@@ -216,7 +230,7 @@ def _facts(procedure: Procedure) -> dict[str, object]:
         "Started": procedure.local_start,
         "Length": clock(procedure.duration_s) if procedure.duration_s else None,
         "Room": procedure.room,
-        "Version": deployment and deployment.version,
+        "Version": procedure.version,
         "Unit": deployment and deployment.unit,
         "Mode": deployment and deployment.mode,
         "Polyp-free": finding,

@@ -10,8 +10,9 @@ from typing import Any
 
 from audit import trail
 from inference.measurement import Measurement
+from inference.quality.record import Quality
 from inference.summary import summarize
-from surveillance.analyses.models import Analysis, Event, Instrument
+from surveillance.analyses.models import Analysis, Event, Instrument, Scorer, Scoring
 from surveillance.analyses.stretches import stretches
 from surveillance.intake.models import Recording, Video
 
@@ -55,6 +56,28 @@ def store_analysis(video: Video, parts: Sequence[Recording], measurement: Measur
         rows = (dict(zip(EVENT_FIELDS, event, strict=True)) for event in events)
         Event.objects.bulk_create(Event(analysis=analysis, **row) for row in rows)
     return analysis
+
+
+def store_scoring(video: Video, quality: Quality) -> Scoring:
+    """A result that is already stored is kept, and returned."""
+    instrument = quality.instrument
+    with trail.transaction():
+        scorer = Scorer.objects.filter(key=instrument.key).first()
+        if scorer is None:
+            name = f"cadewatch quality scorer {instrument.key[:8]}"
+            scorer = Scorer(
+                key=instrument.key, name=name, settings=instrument.as_dict(), validation=instrument.statement
+            )
+            trail.save(scorer)
+        scoring = Scoring.objects.filter(recordings_key=video.key, scorer=scorer).first()
+        if scoring is None:
+            scoring = Scoring(video=video, recordings_key=video.key, scorer=scorer, results=quality.to_bytes())
+            trail.save(scoring)
+    return scoring
+
+
+def quality_of(scoring: Scoring) -> Quality:
+    return Quality.from_bytes(bytes(scoring.results))
 
 
 def measurement_of(analysis: Analysis) -> Measurement:

@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from surveillance.analyses import running
+from surveillance.analyses import excerpts, running
 
-# Short enough for a worker to stop when asked, and long enough for one decoder process to serve many files.
+# Short enough for a worker to stop when asked, and for the queue's other tasks to get their turn.
 SHIFT_S = 120
 
 
@@ -14,7 +14,8 @@ def analyze_waiting() -> None:
 
 @shared_task
 def sweep() -> None:
-    """Wakes a worker for whatever a lost message or a dead worker left undone."""
+    """Wakes a worker for whatever a lost message or a dead worker left undone, and finishes erasures."""
     running.queue_reanalyses()
     if running.due_jobs().exists():
         analyze_waiting.apply_async(expires=600)
+    excerpts.remove_erased()

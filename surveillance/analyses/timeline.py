@@ -7,6 +7,7 @@ import numpy as np
 
 from inference.measurement import FPS, Measurement, View
 from inference.summary import frames_of_span
+from surveillance.analyses import extensions
 from surveillance.analyses.stretches import stretches
 from surveillance.intake.models import Procedure
 
@@ -65,6 +66,9 @@ def timeline_of(
         ("frozen", "Frozen picture"): inside & measurement.frozen[own],
     }
     bands = [(*state, [Stretch(*run, length_s) for run in stretches(mask)]) for state, mask in states.items()]
+    for band in (band for source in extensions.bands for band in source(procedure)):
+        within = [(max(0, start_s), min(end_s, length_s)) for start_s, end_s in band.stretches]
+        bands.append((band.style, band.name, [Stretch(*run, length_s) for run in within if run[0] < run[1]]))
     if procedure.withdrawal_start_s is not None:
         end_s = min(procedure.withdrawal_end_s or length_s, length_s)
         bands.insert(0, ("withdrawal", "Withdrawal", [Stretch(procedure.withdrawal_start_s, end_s, length_s)]))

@@ -6,9 +6,13 @@ from unittest.mock import patch
 import numpy as np
 
 from inference.analysis import analyze, current_instrument
-from inference.measurement import BOX, Marker, Measurement, Scene, Screening
+from inference.measurement import BOX, FPS, Marker, Measurement, Scene, Screening
+from inference.quality.instrument import quality_instrument
+from inference.quality.record import SAMPLE, Quality
 from inference.summary import summarize
 from surveillance.analyses import running
+from surveillance.analyses.active import Outfit
+from surveillance.analyses.measuring import Findings
 
 
 def measurement(frames=120, flagged=(), **values):
@@ -27,14 +31,27 @@ def measurement(frames=120, flagged=(), **values):
     return replace(plain, **values)
 
 
+def scores(frames=120, score=4.0, instrument=None):
+    """A quality with one score throughout, or one for each second. Above 3 is adequate."""
+    samples = np.zeros(len(range(0, frames, FPS)), SAMPLE)
+    samples["frame"], samples["open"] = np.minimum(np.arange(len(samples)) * FPS + FPS // 2, frames - 1), True
+    for name in ("objective", "blur", "illumination", "glare", "cleansing"):
+        samples[name] = score
+    samples["adequate"] = samples["cleaning"] = samples["objective"] > 3
+    return Quality(samples, frames, instrument or quality_instrument())
+
+
 def measure_as(*measurements):
-    """Runs what is pending, with these in place of the decoder's results."""
-    with (
-        patch.object(running, "_measure", side_effect=measurements),
-        patch.object(running, "_instrument_key", return_value=measurements[0].instrument.key),
-    ):
+    """Runs what is pending, with these in place of the decoder's results, and a quality of 4."""
+    findings = [Findings(one, scores(one.frames)) for one in measurements]
+    with patch.object(running, "measure", side_effect=findings), detecting_with(measurements[0].instrument):
         running.queue_reanalyses()
         assert running.run_pending() == len(measurements)
+
+
+def detecting_with(instrument):
+    """As after a release that ships another detector."""
+    return patch.object(Outfit, "detector", instrument)
 
 
 def flagged_frames(*parts):

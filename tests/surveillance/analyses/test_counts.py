@@ -3,13 +3,15 @@ import pytest
 
 from inference.analysis import current_instrument
 from inference.measurement import View
-from surveillance.analyses.counts import counts_for
+from surveillance.analyses.counts import counts_for, counts_of, fpd_by_quality
 from surveillance.analyses.models import Span
+from surveillance.analyses.signals import counts_changed
 from surveillance.intake.corrections import correct, mark_withdrawal, split
-from surveillance.intake.models import Procedure
+from surveillance.intake.models import Exclusion, Procedure
 from surveillance.intake.retention import opt_out
 from surveillance.registry.deployments import record_upgrade
 from surveillance.registry.records import save_record
+from tests.surveillance.analyses.made import make_procedures
 from tests.surveillance.analyses.measurements import measure_as, measurement, newer_instrument
 from tests.surveillance.intake.recorder import TEN, after, standings
 
@@ -28,7 +30,7 @@ def test_every_procedure_counts_or_has_a_reason(recorder, registry, django_asser
     recorder.record("waiting.mp4", after(90))
     recorder.path("empty.mp4").touch()
     recorder.scan()
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         counts = counts_for(registry.version)
     (one,) = counts.procedures
     assert (one.frames, one.flagged_frames, one.boxes, one.seconds, one.started_at) == (120, 21, 21, 4, TEN)
@@ -102,3 +104,52 @@ def test_mixed_instruments_show_and_one_can_be_chosen(recorder, registry):
     assert counted(registry.version, instrument=current_instrument().key) == [(120, 1), (120, 2)]
     newer = counts_for(registry.version, instrument=newer_instrument().key)
     assert (len(newer.procedures), newer.excluded) == (1, {"Measured with another instrument": 1})
+
+
+def test_any_set_of_procedures_comes_with_its_quality(registry, audit_problems):
+    halves = [2, 2, 5, 5]
+    make_procedures(registry.room, TEN, [20, 30, 10], frames=120, events=1, quality=[halves, 3.5, None])
+    counts = counts_of(Procedure.objects.all())
+    mixed, fair, unscored = counts.procedures
+    assert mixed.quality.bands == {"poor": (61, 11), "fair": (0, 0), "good": (59, 9)}
+    assert (fair.tally.quality, fair.quality.adequate_share, unscored.quality) == ((3.5, 3.5), 1, None)
+    everything, adequate, poor, *_ = fpd_by_quality(counts.procedures)
+    assert (everything.procedures, everything.flagged_frames, adequate.frames, poor.procedures) == (2, 50, 179, 1)
+    assert adequate.mean_fpd_percent == pytest.approx((900 / 59 + 25) / 2)
+    assert ("checked on" in counts.scorer.validation, audit_problems()) == (True, [])
+    other = counts_of(Procedure.objects.all(), scorer="another")
+    assert (other.scorer, [one.quality for one in other.procedures]) == (None, [None] * 3)
+
+
+def test_quality_follows_a_span_with_no_new_decoding(registry, audit_problems):
+    (procedure,) = make_procedures(registry.room, TEN, [20], frames=120, quality=[[2, 2, 5, 5]])
+    for start_s, objective in ((2.1, 5), (0, 3.475)):
+        mark_withdrawal(procedure, start_s)
+        (one,) = counts_of(Procedure.objects.all(), Span.WITHDRAWAL).procedures
+        assert one.quality.objective == pytest.approx(objective)
+    mark_withdrawal(procedure, None)
+    assert audit_problems() == []
+
+
+def test_an_exclusion_can_be_waived_but_not_an_unknown_version(registry):
+    for room in (registry.room, registry.other_room):
+        make_procedures(room, TEN, [20], polyp_free="no")
+    counts = counts_of(Procedure.objects.all(), despite=[Exclusion.LESION])
+    assert ([one.room_id for one in counts.procedures], counts.excluded) == (
+        [registry.room.pk],
+        {"A lesion was found": 1},
+    )
+
+
+def test_listeners_hear_of_a_change_once_it_is_stored(registry):
+    heard = []
+
+    def listen(procedure, **_):
+        heard.append(len(counts_of(Procedure.objects.filter(pk=procedure.pk)).procedures))
+
+    counts_changed.connect(listen)
+    procedures = make_procedures(registry.room, TEN, [20])
+    assert heard[-1] == 1
+    correct(procedures, "A polyp", polyp_free="no")
+    assert heard[-1] == 0
+    counts_changed.disconnect(listen)

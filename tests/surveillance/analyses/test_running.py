@@ -8,12 +8,20 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from surveillance.analyses import running
+from surveillance.analyses.measuring import Findings
 from surveillance.analyses.models import Analysis, Event, Job, JobState, Tally
 from surveillance.analyses.tasks import analyze_waiting, sweep
 from surveillance.intake import decoder, receiving
 from surveillance.intake.models import Procedure
 from surveillance.intake.retention import opt_out
-from tests.surveillance.analyses.measurements import flagged_frames, measure_as, measurement, newer_instrument
+from tests.surveillance.analyses.measurements import (
+    detecting_with,
+    flagged_frames,
+    measure_as,
+    measurement,
+    newer_instrument,
+    scores,
+)
 from tests.surveillance.intake.recorder import after, clip, standings, stored_files
 
 
@@ -72,13 +80,14 @@ def test_a_file_that_crashes_or_hangs_the_decoder_fails_after_three_attempts(rec
     bad = recorder.record()
     recorder.record("b.mp4", after(30))
 
-    def measure(parts, mine, decoder):
+    def measure(parts, *_, **__):
         if parts[0].video == bad.video:
-            decoder.call(*fault, limit_s=0.3 if cause == "time limit" else 60)
-        return measurement()
+            with decoder.Decoder() as own:
+                own.call(*fault, limit_s=0.3 if cause == "time limit" else 60)
+        return Findings(measurement(), scores())
 
     with monkeypatch.context() as patch:
-        patch.setattr(running, "_measure", measure)
+        patch.setattr(running, "measure", measure)
         assert (running.run_pending(), standings()) == (2, ["pending", ""])
         for _ in range(3):
             make_due()
@@ -122,8 +131,7 @@ def test_a_worker_that_was_thought_lost_adds_no_second_result(recorder):
     slow = running._claim()
     make_due()
     running.run_pending()
-    with decoder.Decoder() as own:
-        running._run(slow, own)
+    running._run(*slow)
     assert (Analysis.objects.count(), Tally.objects.count(), Job.objects.get().state) == (1, 1, JobState.DONE)
 
 
@@ -131,8 +139,8 @@ def test_a_result_for_recordings_that_changed_meanwhile_is_dropped(recorder, mon
     recorder.record("V0001.mp4")
     job = running._claim()
     recorder.record("V0001-001.mp4", after(seconds=2), seed=2)
-    monkeypatch.setattr(running, "_measure", lambda *_: measurement(60))
-    running._run(job, None)
+    monkeypatch.setattr(running, "measure", lambda *_, **__: Findings(measurement(60)))
+    running._run(*job)
     assert (Analysis.objects.count(), Job.objects.get().state) == (0, JobState.WAITING)
 
 
@@ -169,11 +177,11 @@ def test_a_new_instrument_supersedes_and_new_recordings_go_first(recorder, audit
     assert (old.tallies.get(current=False).flagged_frames, audit_problems()) == (1, [])
 
 
-def test_an_opt_out_during_a_re_analysis_leaves_the_earlier_result(recorder, monkeypatch):
+def test_an_opt_out_during_a_re_analysis_leaves_the_earlier_result(recorder):
     procedure = recorder.record()
     measure_as(measurement(flagged=[1]))
-    monkeypatch.setattr(running, "_instrument_key", lambda: newer_instrument().key)
-    running.queue_reanalyses()
+    with detecting_with(newer_instrument()):
+        running.queue_reanalyses()
     opt_out(procedure)
     assert (running.run_pending(), standings(), Tally.objects.get().flagged_frames) == (0, [""], 1)
 
@@ -190,7 +198,7 @@ def test_going_back_to_an_earlier_instrument_decodes_nothing(recorder, monkeypat
     recorder.record()
     measure_as(measurement(flagged=[1]))
     measure_as(measurement(flagged=[1, 2], instrument=newer_instrument()))
-    monkeypatch.setattr(running, "_measure", lambda *_: pytest.fail("It was decoded again."))
+    monkeypatch.setattr(running, "measure", lambda *_, **__: pytest.fail("It was decoded again."))
     sweep()
     assert (Analysis.objects.count(), Tally.objects.get(current=True).flagged_frames) == (2, 1)
 

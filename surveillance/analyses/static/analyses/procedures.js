@@ -17,7 +17,7 @@ if (position) {
   let waiting;
   const show = () => {
     document.querySelector("#at").value = position.ariaValueText = clock();
-    // Each picture is cut on demand and logged as viewed, so wait until the slider rests.
+    // Each picture has to be cut, and is logged as viewed, so wait until the slider rests.
     clearTimeout(waiting);
     if (still) waiting = setTimeout(() => (still.src = `${still.dataset.from}?at=${position.value}`), 250);
   };
