@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from os import PathLike
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from inference.events import EVENT_GAP_S, EVENT_IOU
@@ -15,16 +13,15 @@ from inference.measurement import FPS, Instrument, Measurement, View
 from inference.overlay.classes import CONFIDENCE
 from inference.overlay.model import Model
 from inference.overlay.reader import AUDIT_SHARE, Reader
-from inference.video.container import probe
-from inference.video.prefetch import prefetched
-from inference.video.timeline import pictures
+from inference.quality.models import QualityModel
+from inference.quality.record import Quality
+from inference.quality.scoring import Sampler
+from inference.video.passing import File, as_paths, one_pass
 
 # Raise this with any change of code that can change a count, so that old and new counts are never compared.
 REVISION = 1
 TOLERATED_MISS_SHARE = 0.001
 TOLERATED_FAINT_SHARE = 0.02
-
-File = str | PathLike[str]
 
 
 @cache
@@ -34,10 +31,6 @@ def shipped_model() -> Model:
 
 def current_instrument(model: Model | None = None) -> Instrument:
     return Instrument((model or shipped_model()).sha256, CONFIDENCE, EVENT_IOU, EVENT_GAP_S, REVISION)
-
-
-def as_paths(files: File | Sequence[File]) -> list[Path]:
-    return [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
 
 
 def analyze(
@@ -53,22 +46,40 @@ def analyze(
     `full_pass` sends every frame to the detector. `threads` is the decoder's. `progress` gets the share done, and
     starts again if the screen's misses call for a full pass. Raises `InputError` rather than measure part of a file.
     """
-    parts, model = as_paths(paths), model or shipped_model()
-    if not parts:
-        raise ValueError("analyze needs at least one file")
-    # Probing every part first also refuses a bad last one before the first is decoded.
-    expected_frames = max(1, FPS * sum(probe(part).duration_s for part in parts)) if progress or parts[1:] else 1
-    cv2.setNumThreads(0)  # waking its threads costs more than these small pictures do
+    return _measure(as_paths(paths), model or shipped_model(), full_pass, threads, progress)
 
-    def read(screened: bool) -> Measurement:
+
+def analyze_with_quality(
+    paths: File | Sequence[File],
+    *,
+    model: Model | None = None,
+    quality_models: Sequence[QualityModel] = (),
+    full_pass: bool = False,
+    threads: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> tuple[Measurement, Quality]:
+    """What `analyze` and `score_quality` give, from one pass of the decoder."""
+    sampler = Sampler(quality_models)
+    return _measure(as_paths(paths), model or shipped_model(), full_pass, threads, progress, sampler), sampler.quality()
+
+
+def _measure(
+    parts: list[Path],
+    model: Model,
+    full_pass: bool,
+    threads: int | None,
+    progress: Callable[[float], None] | None,
+    sampler: Sampler | None = None,
+) -> Measurement:
+    def read(screened: bool, sampler: Sampler | None = None) -> Measurement:
         reader = Reader(model, screened=screened)
-        for picture in prefetched(pictures(parts, threads=threads, for_thumbnails=True)):
+        for picture in one_pass(parts, threads, progress):
             reader.read(picture)
-            if progress:
-                progress(min(1, picture.frames.stop / expected_frames))
+            if sampler:
+                sampler.read(picture)
         return reader.measurement(current_instrument(model))
 
-    measurement = read(screened=not full_pass)
+    measurement = read(not full_pass, sampler)
     screening = measurement.screening
     flagged = len(np.unique(measurement.boxes["frame"]))
     too_many_missed = screening.missed / AUDIT_SHARE > TOLERATED_MISS_SHARE * flagged

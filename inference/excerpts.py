@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.analysis import File, as_paths
 from inference.events import Event
 from inference.geometry import runs
 from inference.measurement import FPS, Measurement, Scene, View
 from inference.overlay.layout import largest_patch
 from inference.pixels import Image
 from inference.video.encoding import write_video
+from inference.video.passing import File, as_paths
 from inference.video.prefetch import prefetched
 from inference.video.timeline import Picture, first_frame_from, pictures
 

@@ -1,9 +1,6 @@
 """Runs a model folder's two networks with ONNX Runtime."""
 
 import hashlib
-import os
-import sys
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +12,7 @@ import numpy as np
 from inference.errors import InputError
 from inference.overlay.classes import CONFIDENCE, SCREEN_CELL
 from inference.pixels import BLACK_YUV, Image
+from inference.runtime import open_session
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 DETECTOR_FILE, SCREEN_FILE = "detector.onnx", "screen.onnx"
@@ -40,6 +38,9 @@ class Model:
         for name in (DETECTOR_FILE, SCREEN_FILE):
             if not (folder / name).is_file():
                 raise InputError(folder, f"is not a model folder: it has no {name}")
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[Path]]:
+        return type(self), (self.folder,)
 
     @cached_property
     def sha256(self) -> str:
@@ -69,11 +70,11 @@ class Model:
 
     @cached_property
     def _screen(self) -> Any:
-        return _session(self.folder / SCREEN_FILE, on_gpu=False)
+        return open_session(self.folder / SCREEN_FILE, on_gpu=False)
 
     @cached_property
     def _detector(self) -> Any:
-        return _session(self.folder / DETECTOR_FILE, on_gpu=True)
+        return open_session(self.folder / DETECTOR_FILE, on_gpu=True)
 
 
 def padded(thumbnail: Image, multiple: int) -> Image:
@@ -83,25 +84,3 @@ def padded(thumbnail: Image, multiple: int) -> Image:
     result[:, :rows, :columns] = thumbnail
     result[:, rows:] = result[:, :, columns:] = np.reshape(BLACK_YUV, (3, 1, 1))
     return result
-
-
-def _session(path: Path, on_gpu: bool) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    # The decoder keeps the other cores busy, and one thread sums in one order on any machine.
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    # Inputs vary in size, and a memory plan would be kept for each.
-    options.enable_mem_pattern = False
-    providers: list[Any] = ["CPUExecutionProvider"]
-    if on_gpu and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-        onnxruntime.preload_dlls()
-        # TF32 keeps 10 bits of each number, which could move a box across the confidence threshold.
-        providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}))
-    try:
-        with redirect_stdout(sys.stderr):  # it prints when it finds no GPU after all
-            return onnxruntime.InferenceSession(path, options, providers)
-    except Exception as error:  # ONNX Runtime's errors share no base class
-        raise InputError(path, "is not an ONNX model that can be run") from error

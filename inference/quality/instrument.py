@@ -74,7 +74,9 @@ class QualityInstrument:
         return cls(values["revision"], values["kind"], values["every_frames"], scorers)
 
 
-def quality_instrument(models: Sequence["QualityModel"] = (), kind: Kind = Kind.COLON) -> QualityInstrument:
+def quality_instrument(
+    models: Sequence["QualityModel"] = (), kind: Kind = Kind.COLON, *, every_picture: bool = False
+) -> QualityInstrument:
     """The built-in scorers, each replaced by the model for its task where there is one."""
     trained: dict[str, Scorer] = {}
     for model in models:
@@ -84,5 +86,5 @@ def quality_instrument(models: Sequence["QualityModel"] = (), kind: Kind = Kind.
             raise InputError(model.folder, f"is a second model for the task {model.task}; give one a task")
         trained[model.task] = model.scorer
     scorers = (trained.get(task) or Scorer(task.value, BUILT_IN_NAME, "", *_BUILT_IN[task]) for task in TASKS[kind])
-    every_frames = 1 if kind in (Kind.CAPSULE, Kind.CONFOCAL) else FPS
+    every_frames = 1 if every_picture or kind in (Kind.CAPSULE, Kind.CONFOCAL) else FPS
     return QualityInstrument(REVISION, kind.value, every_frames, tuple(scorers))

@@ -1,0 +1,100 @@
+"""How much of the mucosa is hidden, and by what.
+
+Haemoglobin takes up green light, so mucosa is red or pink. Bile pigments take up blue, so stool and bile are yellow,
+brown or olive. Foam has no colour of its own, but is a mesh of thin bright rims.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from inference.pixels import Image
+from inference.quality.field import Field, mean_nearby, ramp, square
+from inference.quality.scales import Cleaning, Kind
+
+# The shares of visible mucosa at which grades 2 to 5 begin, and how far a reader's estimate of a share strays.
+GRADE_STARTS = np.array([0.25, 0.5, 0.75, 0.9])
+READING_ERROR = 0.035
+LEAST_JUDGED_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one kind of endoscope shows what it sees."""
+
+    residue_hues: tuple[float, float]
+    """The least and the most hue, in degrees, at which residue begins: it depends on the mucosa's own hue."""
+    foam_relief: tuple[float, float]
+    under_fluid: bool
+    """In gas a dark area is the far lumen, and is not judged. Under fluid it is murk if it is not red."""
+
+
+IN_GAS = Look((24, 30), (0.05, 0.10), under_fluid=False)
+UNDER_FLUID = Look((30, 44), (0.035, 0.075), under_fluid=True)
+HUE_MARGIN = 13
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Shares of the judged area."""
+
+    bubbles: float
+    bile: float
+    debris: float
+
+    @property
+    def hidden(self) -> float:
+        return self.bubbles + self.bile + self.debris
+
+    @property
+    def cleansing(self) -> float:
+        """The expected grade: 1, plus the chance of reaching each higher one."""
+        return float(1 + (1 / (1 + np.exp((GRADE_STARTS - 1 + self.hidden) / READING_ERROR))).sum())
+
+    @property
+    def cleaning(self) -> Cleaning:
+        return Cleaning(int(self.hidden <= 0.5) + int(self.hidden < 0.05))
+
+
+def cover_of(field: Field, kind: Kind) -> Cover | None:
+    """None where too little is lit to judge."""
+    look = UNDER_FLUID if kind == Kind.CAPSULE else IN_GAS
+    rgb = cv2.blur(_halved(field.rgb).astype(np.float32), (3, 3))
+    hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
+    hue[hue > 240] -= 360
+    shown = cv2.erode(field.shown[::2, ::2], square(3)).astype(np.float32)
+    # A clipped red channel turns bright mucosa yellow, so burnt areas say nothing.
+    judged = shown * ramp(rgb[..., 1], 235, 205)
+    lit = judged * ramp(value, 22, 50)
+    if lit.mean() < LEAST_JUDGED_SHARE:
+        return None
+    own_hue = float(np.quantile(hue[::2, ::2][lit[::2, ::2] > 0], 0.2))
+    start = float(np.clip(own_hue + HUE_MARGIN, *look.residue_hues))
+    clipped = 10 * ramp(value, 240, 255)
+    residue = ramp(hue - clipped, start - 4, start + 4) * ramp(hue, 120, 90) * ramp(saturation, 0.18, 0.35)
+    dark = ramp(value, 85, 50)
+    if look.under_fluid:
+        residue = np.maximum(residue, dark * np.maximum(ramp(hue, 16, 30), ramp(value, 30, 15)))
+    else:
+        judged = lit
+    relief = _relief(field)
+    bubbles = ramp(relief, *look.foam_relief)
+    residue *= 1 - bubbles
+    # Fluid is dark or green, and smooth. What is solid scatters light back, and has a surface.
+    fluid = np.maximum(dark, ramp(hue, 48, 60)) * ramp(relief, 0.04, 0.02)
+    shares = (float((part * judged).sum() / judged.sum()) for part in (bubbles, residue * fluid, residue * (1 - fluid)))
+    return Cover(*shares)
+
+
+def _relief(field: Field) -> Image:
+    """How densely thin bright lines lie round each place, as a share of its brightness."""
+    luma = cv2.GaussianBlur(field.luma, (3, 3), 0.7)
+    ground = cv2.morphologyEx(luma, cv2.MORPH_OPEN, square(5))
+    # Capped, so that a few bright glints count for less than many faint rims.
+    rims = ramp((luma - ground) / (ground + 40), 0.04, 0.29) * np.float32(0.25)
+    return mean_nearby(_halved(rims), _halved(field.inner.astype(np.float32)), 11)
+
+
+def _halved(picture: Image) -> Image:
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

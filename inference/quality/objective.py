@@ -1,0 +1,99 @@
+"""Objective quality, from sharpness, light and glare. Each part is a share of the ideal, from 0 to 1."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from inference.pixels import Image
+from inference.quality.field import Field, ramp
+
+TILES = 14
+LEAST_TILES = 4
+# Second differences along rows, columns and both diagonals. Motion leaves one direction smooth.
+_CURVATURES = tuple(
+    np.array(kernel, np.float32)
+    for kernel in (
+        [[1, -2, 1]],
+        [[1], [-2], [1]],
+        [[0.56, 0, 0], [0, -1.12, 0], [0, 0, 0.56]],
+        [[0, 0, 0.56], [0, -1.12, 0], [0.56, 0, 0]],
+    )
+)
+# Immerkær's noise mask (1996), scaled so that white noise gives its standard deviation.
+_GRAIN = np.array([1, -2, 1], np.float32) * np.float32((np.pi / 2) ** 0.25 / 6**0.5)
+# What white noise of one grey level adds to the fine curvature.
+GRAIN_CURVATURE = 0.17
+HALF_SHARP, SHARPNESS_POWER = 0.017, 2.5
+HALF_LIT_LUMA = 38
+HALF_GRAINY = 4.0
+HALF_GLARE_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Clarity:
+    sharpness: float
+    light: float
+    no_glare: float
+
+    @property
+    def whole(self) -> float:
+        """A product, since any one fault is enough to hide the mucosa."""
+        return self.sharpness * self.light * self.no_glare
+
+
+def clarity_of(field: Field) -> Clarity:
+    tiles = Tiles(field.inner)
+    if tiles.used.sum() < LEAST_TILES:
+        return Clarity(0, 0, 1)
+    grain = float(np.quantile(tiles.grain(field.luma), 0.3))
+    return Clarity(_sharpness(field.luma, tiles, grain), _light(field, grain), _no_glare(field))
+
+
+class Tiles:
+    """Means over a grid. Ranks and logarithms of these keep text, glints and single edges from deciding a score."""
+
+    def __init__(self, mask: Image) -> None:
+        self.mask = mask.astype(np.float32)
+        self.cover = cv2.resize(self.mask, (TILES, TILES), interpolation=cv2.INTER_AREA)
+        self.used = self.cover > 0.2
+
+    def means(self, values: Image) -> Image:
+        totals = cv2.resize(values * self.mask, (TILES, TILES), interpolation=cv2.INTER_AREA)
+        return np.asarray(totals[self.used] / self.cover[self.used])
+
+    def grain(self, luma: Image) -> Image:
+        """In grey levels."""
+        return self.means(np.abs(cv2.sepFilter2D(luma, -1, _GRAIN, _GRAIN)))
+
+
+def _sharpness(luma: Image, tiles: Tiles, grain: float) -> float:
+    """Fine detail in the smoothest direction, partly as a share of coarse detail, which blur spares.
+
+    Fine detail alone would call smooth mucosa blurred. The share alone would rise again once only noise is left.
+    """
+    fine = cv2.GaussianBlur(luma, (5, 5), 1.0)
+    level = tiles.means(luma) + 30
+    curvatures = np.array([tiles.means(np.abs(cv2.filter2D(fine, -1, kernel))) for kernel in _CURVATURES])
+    curvatures = np.sqrt(np.maximum(curvatures**2 - (GRAIN_CURVATURE * grain) ** 2, (0.3 * curvatures) ** 2))
+    coarse = tiles.means(np.abs(fine - cv2.blur(fine, (9, 9))))
+    detail = _log_mean(curvatures / level).min() - 0.35 * _log_mean(coarse / level)
+    return float(1 / (1 + (HALF_SHARP / np.exp(detail)) ** SHARPNESS_POWER))
+
+
+def _log_mean(values: Image) -> Image:
+    return np.asarray(np.log(values + 1e-4).mean(-1))
+
+
+def _light(field: Field, grain: float) -> float:
+    """How much of the picture is well lit. Grain counts too: it is what the processor's gain makes of weak light."""
+    luma = field.luma[::2, ::2][field.shown[::2, ::2] > 0]
+    lit = 1 - 1 / (1 + (luma / HALF_LIT_LUMA) ** 2 * (luma / HALF_LIT_LUMA))
+    # Every lumen is dark, so the first losses cost little.
+    return float(np.sin(lit.mean() * np.pi / 2) ** 1.5 / (1 + (grain / HALF_GRAINY) ** 3))
+
+
+def _no_glare(field: Field) -> float:
+    """Glints, and areas burnt to white."""
+    share = ramp(field.luma[::2, ::2][field.shown[::2, ::2] > 0], 215, 245).mean()
+    return float(1 / (1 + (share / HALF_GLARE_SHARE) ** 1.5))

@@ -1,0 +1,32 @@
+"""One pass over a recording, as every instrument makes it, so that all of them see the same pixels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+
+import cv2
+
+from inference.measurement import FPS
+from inference.video.container import probe
+from inference.video.prefetch import prefetched
+from inference.video.timeline import Picture, pictures
+
+File = str | PathLike[str]
+
+
+def as_paths(files: File | Sequence[File]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
+
+
+def one_pass(
+    parts: Sequence[Path], threads: int | None = None, progress: Callable[[float], None] | None = None
+) -> Iterator[Picture]:
+    if not parts:
+        raise ValueError("a recording needs at least one file")
+    # Probing every part first also refuses a bad last one before the first is decoded.
+    expected_frames = max(1, FPS * sum(probe(part).duration_s for part in parts)) if progress or parts[1:] else 1
+    cv2.setNumThreads(0)  # waking its threads costs more than these small pictures do
+    for picture in prefetched(pictures(parts, threads=threads, for_thumbnails=True)):
+        yield picture
+        if progress:
+            progress(min(1, picture.frames.stop / expected_frames))
