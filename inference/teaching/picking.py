@@ -40,8 +40,11 @@ class Recording:
 
     @classmethod
     def of(cls, files: Sequence[Path], model: Model, patient: str | None = None) -> "Recording":
+        return cls.measured(files, analyze(files, model=model), patient)
+
+    @classmethod
+    def measured(cls, files: Sequence[Path], measurement: Measurement, patient: str | None = None) -> "Recording":
         """Named by content, since file names identify people. It is a patient of its own unless one is given."""
-        measurement = analyze(files, model=model)
         with files[0].open("rb") as file:
             key = hashlib.sha256(file.read(PSEUDONYM_BYTES)).hexdigest()[:10]
         return cls(files, measurement, patient or key, key)

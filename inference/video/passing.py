@@ -15,7 +15,9 @@ File = str | PathLike[str]
 
 
 def as_paths(files: File | Sequence[File]) -> list[Path]:
-    return [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
+    """What only acts like a path, such as a file in a bucket, is left as it is."""
+    listed = [files] if isinstance(files, str | PathLike) else files
+    return [Path(file) if isinstance(file, str | PathLike) else file for file in listed]
 
 
 def one_pass(
