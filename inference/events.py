@@ -36,7 +36,16 @@ class Event:
 
 
 def find_events(boxes: NDArray[np.void]) -> tuple[Event, ...]:
-    """Each box continues the event that it overlaps most. An event takes one box a frame."""
+    frames: list[int] = boxes["frame"].tolist()
+    places: list[list[float]] = boxes["xyxy"].tolist()
+    return tuple(
+        Event(frames[track[0]], frames[track[-1]], frames[key := track[len(track) // 2]], tuple(places[key]))
+        for track in find_tracks(boxes)
+    )
+
+
+def find_tracks(boxes: NDArray[np.void]) -> list[list[int]]:
+    """Each event's rows of `boxes`. A box continues the event that it overlaps most; an event takes one a frame."""
     frames: list[int] = boxes["frame"].tolist()
     places: list[list[float]] = boxes["xyxy"].tolist()
     reach = round(EVENT_GAP_S * FPS) + 1
@@ -53,7 +62,4 @@ def find_events(boxes: NDArray[np.void]) -> tuple[Event, ...]:
         fresh = [[row] for row in unclaimed]
         live += fresh
         tracks += fresh
-    return tuple(
-        Event(frames[track[0]], frames[track[-1]], frames[key := track[len(track) // 2]], tuple(places[key]))
-        for track in tracks
-    )
+    return tracks
