@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from types import SimpleNamespace
+from typing import IO, Any, Self
 
 SCHEME = "s3://"
 ERRORS = {403: errno.EACCES, 404: errno.ENOENT, 412: errno.EEXIST}
@@ -119,6 +120,10 @@ class S3Path:
     def download(self, to: Path) -> None:
         with as_os_errors():
             self.client.download_file(self.bucket, self.key, str(to))
+
+    def upload(self, file: IO[bytes]) -> None:
+        with as_os_errors():
+            self.client.upload_fileobj(SimpleNamespace(read=file.read), self.bucket, self.key)  # Read once, in order.
 
     def objects(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Everything beneath, at any depth: its name from here, and what the listing says of it."""

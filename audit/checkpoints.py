@@ -25,6 +25,7 @@ from audit.keys import read_or_create
 from audit.models import Entry
 
 HEAD = "head.json"
+KEY = "audit.key"
 ADVISORY_LOCK = 0x48454144
 
 
@@ -47,8 +48,16 @@ class Checkpoint:
 
 @cache
 def _key(folder: Place) -> Ed25519PrivateKey:
-    seed = read_or_create(folder / "audit.key", lambda: Ed25519PrivateKey.generate().private_bytes_raw())
+    seed = read_or_create(folder / KEY, lambda: Ed25519PrivateKey.generate().private_bytes_raw())
     return Ed25519PrivateKey.from_private_bytes(seed)
+
+
+def has_its_key() -> bool:
+    """False where the trail was written under keys that are not here. A new installation makes its key now."""
+    if Entry.objects.exists() and not (settings.KEYS_DIR / KEY).exists():
+        return False
+    _key(settings.KEYS_DIR)
+    return True
 
 
 def read(path: Place) -> Checkpoint:

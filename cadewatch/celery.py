@@ -2,21 +2,36 @@
 
 import os
 import sqlite3
+import time
 from contextlib import closing
 
 from celery import Celery
+from celery.signals import setup_logging
 from django.conf import settings
+from django.core.cache import cache
 from django.core.management import call_command
 
 from cadewatch.home import SETTINGS_MODULE
 
 EMBEDDED_BROKER = "sqla+sqlite:///"
+HEARTBEAT = "heartbeat"
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
 app = Celery("cadewatch")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.set_default()
+
+
+@setup_logging.connect
+def leave_logging_to_django(**kwargs: object) -> None:
+    """Celery sets up logging of its own unless something receives this."""
+
+
+@app.task
+def heartbeat() -> None:
+    """Shows in the metrics that the scheduler, the broker and a worker all work."""
+    cache.set(HEARTBEAT, time.time(), None)
 
 
 @app.task

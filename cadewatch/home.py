@@ -7,8 +7,18 @@ SETTINGS_MODULE = "cadewatch.settings"
 OUR_VARIABLES = ("CADEWATCH_", "CELERY_", "DATABASE_URL", "EMAIL_URL")
 
 
+class NoInstallation(Exception):
+    pass
+
+
 def find_home() -> Path:
     return Path(os.environ.get("CADEWATCH_HOME") or "~/.cadewatch").expanduser().resolve()
+
+
+def require_installation() -> None:
+    """Django would make an empty one at a mistyped path, and that would pass any check."""
+    if not (find_home() / "keys").is_dir() and not os.environ.get("CADEWATCH_STORAGE"):
+        raise NoInstallation(f"{find_home()}: no installation is there; set CADEWATCH_HOME")
 
 
 def isolate(home: Path) -> None:

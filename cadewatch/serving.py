@@ -2,6 +2,7 @@
 
 import ctypes
 import fcntl
+import logging
 import os
 import signal
 import socket
@@ -10,18 +11,25 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import ip_address
 
 from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection
 from kombu import Queue
 
+from audit import checkpoints
 from cadewatch.celery import EMBEDDED_BROKER, app
+
+log = logging.getLogger(__name__)
 
 QUEUES = ("default", "intake", "analyses")
 GRACE_S = 10
-SETTLED_S = 20
+RESTART_AFTER_S = 5
+TIDY_EVERY_S = 3600
+SETUP_LOCK = 0x53455455
 PR_SET_PDEATHSIG = 1
 
 
@@ -49,11 +57,13 @@ class Child:
             preexec_fn=_end_with_parent,
         )
 
-    def revive(self) -> None:
-        if (status := self.process.poll()) is not None:
-            if time.monotonic() - self.started < SETTLED_S:
-                raise ServingError(f"the {self.name} stopped with status {status} as it started")
-            print(f"The {self.name} stopped with status {status}; starting it again.", file=sys.stderr)
+    def revive(self, *, must_start: bool) -> None:
+        """Once we serve, it is tried for as long as it takes: its database or broker may be away for a while."""
+        status = self.process.poll()
+        if must_start and status and status > 0:
+            raise ServingError(f"the {self.name} stopped with status {status} as it started")
+        if status is not None and time.monotonic() - self.started > RESTART_AFTER_S:
+            log.warning("The %s stopped with status %s; starting it again.", self.name, status)
             self.kill()
             self.start()
 
@@ -68,37 +78,86 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def serve(host: str = "127.0.0.1", port: int = 8000, ready: Callable[[str], None] = print) -> None:
+def serve(
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    ready: Callable[[str], None] = print,
+    *,
+    only: Collection[str] = (),
+    analyses: int = 1,
+) -> None:
     """Serve the migrated home until told to stop. `ready` is given the address once the web server answers."""
-    with _only_server(), _listen(host, port) as listener, _stop_signal() as stop:
+    with ExitStack() as stack:
+        stack.enter_context(claim_home(alone=not only))
+        listener = stack.enter_context(_listen(host, port)) if not only or "web" in only else None
+        stop = stack.enter_context(_stop_signal())
         address = _public_address(listener)
-        _prepare_broker()
         environment = {**os.environ, "CADEWATCH_URL": address}
         if os.geteuid() == 0:  # Said once, in place of Celery's eight lines for each worker.
-            print("Running as root: in production, use an account of its own.", file=sys.stderr)
+            log.warning("Running as root: in production, use an account of its own.")
             environment.setdefault("PYTHONWARNINGS", "ignore:You're running the worker with superuser")
-        web = f"gunicorn cadewatch.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 --preload"
-        web += f" --graceful-timeout {GRACE_S // 2} --no-control-socket --log-level warning"
+        with _setting_up():
+            _prepare_broker()
+        children: list[Child] = []
+        stack.callback(_stop, children)
+        if listener:
+            web = f"gunicorn cadewatch.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 --preload"
+            web += f" --graceful-timeout {GRACE_S // 2} --no-control-socket --log-level warning"
+            children.append(Child("web server", web, environment, (listener.fileno(),)))
         celery = "celery --quiet --app cadewatch.celery"
-        worker = f"{celery} worker --without-gossip --without-mingle --without-heartbeat"
-        children = [Child("web server", web, environment, (listener.fileno(),))]
-        try:
-            for name, arguments in {
-                "worker": f"{worker} -n default@%h -Q default -c 2",
-                "intake worker": f"{worker} -n intake@%h -Q intake -c 2 --prefetch-multiplier 1",
-                "analysis worker": f"{worker} -n analyses@%h -Q analyses -c 1 --prefetch-multiplier 1",
-                "scheduler": f"{celery} beat",
-            }.items():
-                children.append(Child(name, arguments, environment))
-            announced = False
-            while not stop.wait(0.5):
-                for child in children:
-                    child.revive()
-                if not announced and _answers(listener):
-                    announced = True
-                    ready(address)
-        finally:
-            _stop(children)
+        for queue, at_once in zip(QUEUES, (2, 2, analyses), strict=True):
+            if not only or queue in only:
+                worker = f"{celery} worker --without-gossip --without-mingle --without-heartbeat -n {queue}@%h"
+                worker += f" -Q {queue} -c {at_once} --prefetch-multiplier {4 if queue == 'default' else 1}"
+                children.append(Child(f"{queue} worker", worker, environment))
+        if not only or "scheduler" in only:
+            children.append(Child("scheduler", f"{celery} beat", environment))
+        _watch(children, stop, lambda: not listener or _answers(listener), lambda: ready(address))
+
+
+def _watch(children: list[Child], stop: threading.Event, is_up: Callable[[], bool], ready: Callable[[], None]) -> None:
+    announced, tidy_at = False, time.monotonic()
+    while not stop.wait(0.5):
+        for child in children:
+            child.revive(must_start=not announced)
+        if not announced and is_up():
+            announced = True
+            ready()
+        if time.monotonic() >= tidy_at:
+            tidy_at += TIDY_EVERY_S
+            _tidy_this_machine()
+
+
+def _tidy_this_machine() -> None:
+    """No task can do this, since a task runs on only one of the machines."""
+    from surveillance.intake.store import remove_abandoned_files
+
+    try:
+        remove_abandoned_files()
+    except (OSError, DatabaseError):
+        log.exception("could not tidy up")
+    finally:
+        connection.close()
+
+
+def migrate() -> None:
+    with _setting_up():
+        call_command("migrate", interactive=False, verbosity=0)
+        if not checkpoints.has_its_key():
+            raise ServingError(
+                f"this database belongs to an installation whose keys are not in {settings.KEYS_DIR}: "
+                "set CADEWATCH_HOME or CADEWATCH_STORAGE as it does, or restore its backup"
+            )
+
+
+@contextmanager
+def _setting_up() -> Iterator[None]:
+    """Parts that start together, on one machine or on several, take turns."""
+    with (settings.HOME / "setup.lock").open("w") as lock, closing(connection):
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [SETUP_LOCK])
+        yield
 
 
 def _stop(children: list[Child]) -> None:
@@ -113,10 +172,10 @@ def _stop(children: list[Child]) -> None:
 
 
 @contextmanager
-def _only_server() -> Iterator[None]:
+def claim_home(*, alone: bool = True) -> Iterator[None]:
     with (settings.HOME / "serve.lock").open("w") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
         except BlockingIOError:
             raise ServingError(f"{settings.HOME} is being served already") from None
         yield
@@ -147,17 +206,17 @@ def _listen(host: str, port: int) -> socket.socket:
     return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
 
 
-def _public_address(listener: socket.socket) -> str:
-    if os.environ.get("CADEWATCH_URL"):
+def _public_address(listener: socket.socket | None) -> str:
+    if listener is None or os.environ.get("CADEWATCH_URL"):
         return str(settings.PUBLIC_URL)
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _answers(listener: socket.socket) -> bool:
-    with suppress(OSError), socket.create_connection(listener.getsockname()[:2], timeout=2) as connection:
-        connection.sendall(b"HEAD /static/pages/mark.svg HTTP/1.0\r\nHost: localhost\r\n\r\n")
-        return connection.recv(5) == b"HTTP/"
+    with suppress(OSError), socket.create_connection(listener.getsockname()[:2], timeout=2) as web:
+        web.sendall(b"HEAD /static/pages/mark.svg HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        return web.recv(5) == b"HTTP/"
     return False
 
 
@@ -166,6 +225,6 @@ def _prepare_broker() -> None:
     if settings.CELERY_BROKER_URL.startswith(EMBEDDED_BROKER):
         with closing(sqlite3.connect(settings.CELERY_BROKER_URL.removeprefix(EMBEDDED_BROKER))) as broker:
             broker.execute("PRAGMA journal_mode=WAL")
-        with app.connection_for_write() as connection:
+        with app.connection_for_write() as sender:
             for queue in QUEUES:
-                Queue(queue).bind(connection).queue_declare()
+                Queue(queue).bind(sender).queue_declare()

@@ -9,6 +9,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from audit.buckets import SCHEME, Place, S3Path, S3Server
 from audit.keys import read_or_create
 from cadewatch.demo.home import is_demo
 from cadewatch.home import find_home
@@ -23,8 +24,40 @@ HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 for _folder in ("keys", "files", "tmp"):
     (HOME / _folder).mkdir(mode=0o700, exist_ok=True)
 SYNTHETIC = is_demo(HOME)
-KEYS_DIR = HOME / "keys"
-CHECKPOINTS_DIR = Path(env.str("CADEWATCH_CHECKPOINTS", str(HOME / "checkpoints")))
+
+# What is kept outside the database: files, keys and checkpoints. They are in the home, or else in a bucket.
+
+S3_SERVER = None
+if _s3_url := env.str("CADEWATCH_S3_URL", ""):
+    _s3_keys = env.str("CADEWATCH_S3_ACCESS_KEY", ""), env.str("CADEWATCH_S3_SECRET_KEY", "")
+    if not all(_s3_keys) or not _s3_url.startswith(("http://", "https://")):
+        raise ImproperlyConfigured(
+            "CADEWATCH_S3_URL must be an http or https address, "
+            "and needs CADEWATCH_S3_ACCESS_KEY and CADEWATCH_S3_SECRET_KEY"
+        )
+    S3_SERVER = S3Server(_s3_url, env.str("CADEWATCH_S3_REGION", "") or "us-east-1", *_s3_keys)
+
+
+def _place(address: str) -> Place:
+    if not address.startswith(SCHEME):
+        return Path(address)
+    if S3_SERVER is None:
+        raise ImproperlyConfigured(f"{address} needs CADEWATCH_S3_URL, the address of the S3 server")
+    return S3Path.at(S3_SERVER, address)
+
+
+_storage: Place = HOME
+if _bucket := env.str("CADEWATCH_STORAGE", ""):
+    if not _bucket.startswith(SCHEME):
+        raise ImproperlyConfigured("CADEWATCH_STORAGE must name a bucket, such as s3://cadewatch")
+    if (HOME / "keys" / "audit.key").exists():
+        raise ImproperlyConfigured(
+            f"{HOME} holds keys and files of its own. To move them to {_bucket}, back up without "
+            "CADEWATCH_STORAGE, then restore with it into a new home"
+        )
+    _storage = _place(_bucket)
+KEYS_DIR: Place = _storage / "keys"
+CHECKPOINTS_DIR: Place = _place(env.str("CADEWATCH_CHECKPOINTS", "") or str(_storage / "checkpoints"))
 SECRET_KEY = read_or_create(KEYS_DIR / "secret.key", lambda: secrets.token_urlsafe(64).encode()).decode()
 
 # The address. An https one turns on everything that production needs.
@@ -85,8 +118,10 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "cadewatch.health.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "cadewatch.logs.log_requests",
     "surveillance.pages.middleware.private_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -95,6 +130,7 @@ MIDDLEWARE = [
     "audit.middleware.name_the_actor",
     # Before the CSRF check, which reads the body: a stranger's upload is refused unread.
     "surveillance.access.middleware.AccessMiddleware",
+    "cadewatch.limits.LimitsMiddleware",
     "surveillance.accounts.middleware.note_activity",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -141,6 +177,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
     # SQLite gives its journals the permissions of this file.
     Path(DATABASES["default"]["NAME"]).touch(mode=0o600)
+else:
+    DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Sign-in rate limits count here, so every web process must see the same cache.
 CACHES = {
@@ -148,12 +187,22 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    },
+    "requests": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 10_000}},
 }
+REQUESTS_PER_MINUTE = env.int("CADEWATCH_REQUESTS_PER_MINUTE", 1200)
 
 # Files. None has an address of its own: a view hands each one out, under its access rule.
 
 MEDIA_ROOT = HOME / "files"
+FILES_BUCKET: S3Path | None = _storage / "files" if isinstance(_storage, S3Path) else None
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "cadewatch.storage.BucketStorage", "OPTIONS": {"folder": FILES_BUCKET}}
+    if FILES_BUCKET
+    else {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+SOURCE_FOLDERS: list[str] = [one.strip() for one in env.list("CADEWATCH_SOURCES", default=[]) if one.strip()] or ["/"]
 FILE_UPLOAD_TEMP_DIR = HOME / "tmp"
 MAX_UPLOAD_GB = env.float("CADEWATCH_MAX_UPLOAD_GB", 64)
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -227,19 +276,29 @@ TIMESTAMP_URL = env.str("CADEWATCH_TIMESTAMP_URL", "")
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+if CELERY_BROKER_URL.startswith("redis"):
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 10}
+# A message is only a hint, so no page waits for a broker that is down.
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_ROUTES = {"surveillance.intake.*": {"queue": "intake"}, "*.analyze_waiting": {"queue": "analyses"}}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+_every_s = {
+    "scan sources": ("surveillance.intake.tasks.scan_due_sources", 15),
+    "sweep analyses": ("surveillance.analyses.tasks.sweep", 60),
+    "purge videos": ("surveillance.intake.tasks.purge_videos", 3600),
+    "send waiting mail": ("surveillance.outbox.tasks.send_waiting_mail", 60),
+    "send waiting webhooks": ("surveillance.outbox.tasks.send_waiting_calls", 60),
+    "keep an audit checkpoint": ("audit.tasks.keep_checkpoint", 3600),
+    "tidy up": ("cadewatch.celery.tidy_up", 3600),
+    "heartbeat": ("cadewatch.celery.heartbeat", 60),
+}
+# Messages expire, so that a worker that was away does not come back to thousands of the same.
 CELERY_BEAT_SCHEDULE = {
-    "scan sources": {"task": "surveillance.intake.tasks.scan_due_sources", "schedule": 15},
-    "sweep analyses": {"task": "surveillance.analyses.tasks.sweep", "schedule": 60},
-    "purge videos": {"task": "surveillance.intake.tasks.purge_videos", "schedule": 3600},
-    "send waiting mail": {"task": "surveillance.outbox.tasks.send_waiting_mail", "schedule": 60},
-    "keep an audit checkpoint": {"task": "audit.tasks.keep_checkpoint", "schedule": 3600},
-    "tidy up": {"task": "cadewatch.celery.tidy_up", "schedule": 3600},
+    name: {"task": task, "schedule": seconds, "options": {"expire_seconds": max(seconds, 600)}}
+    for name, (task, seconds) in _every_s.items()
 }
 
 # API
@@ -259,6 +318,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "surveillance.pages.api_defaults.Paging",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "surveillance.pages.api_defaults.explain_refusal",
+    "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {
@@ -275,12 +335,18 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {},
 }
 
+_json_logs = env.str("CADEWATCH_LOG", "") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {"line": {"()": "cadewatch.logs.JsonLines" if _json_logs else "cadewatch.logs.TextLines"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django's warnings about refused requests quote the address, which can hold a sign-in link's secret.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "cadewatch": {"level": "INFO" if _json_logs else "WARNING"},
+        "django": {"handlers": [], "level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "propagate": True},
+        # Its warnings quote the object's key.
+        "urllib3": {"level": "ERROR"},
+    },
 }

@@ -4,6 +4,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import DefaultRouter
 
+from cadewatch.metrics import Metrics
 from surveillance.access.rules import EVERYONE, Rule
 from surveillance.pages.overview import overview
 from surveillance.registry.admin import admin_site
@@ -53,6 +54,7 @@ urlpatterns = [
     path("reports/", include("reports.urls")),
     path("admin/", admin_site.urls),
     path("api/v1/", include((api.urls, "api"))),
+    path("api/v1/metrics/", Metrics.as_view(), name="metrics"),
     path("api/v1/schema/", Rule(EVERYONE)(SpectacularAPIView.as_view()), name="api-schema"),
     path("api/v1/docs/", Rule(EVERYONE)(SpectacularSwaggerSplitView.as_view(url_name="api-schema")), name="api-docs"),
 ]

@@ -20,8 +20,10 @@ if not os.environ.pop("DATABASE_URL"):
     # A file, as in real use, so that threads and other processes can share it.
     DATABASES["default"]["TEST"] = {"NAME": str(_home / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 CELERY_TASK_ALWAYS_EAGER = True
 CELERY_TASK_EAGER_PROPAGATES = True
 MAIL_CONFIGURED = True
+REQUESTS_PER_MINUTE = 10**6
 WHITENOISE_AUTOREFRESH = True

@@ -3,7 +3,7 @@ import json
 import click
 
 from cadewatch.cli import refusing
-from cadewatch.home import find_home, start_django
+from cadewatch.home import NoInstallation, require_installation, start_django
 
 
 @click.group()
@@ -15,11 +15,11 @@ def command() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 def verify(as_json: bool) -> None:
     """Exit 0 only when the trail and what it covers are whole."""
+    from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError
 
-    if not (find_home() / "keys").is_dir():
-        raise click.UsageError(f"{find_home()}: no installation is there; set CADEWATCH_HOME")
-    with refusing(DatabaseError):
+    with refusing(DatabaseError, ImproperlyConfigured, NoInstallation):
+        require_installation()
         start_django()
 
         from audit import verification

@@ -61,6 +61,7 @@ class Recordings(ReadEndpoint[Recording]):
     serializer_class = serializers.RecordingSerializer
     filterset_fields = ["sha256", "replaced"]
     parser_classes = [GuardedUpload]
+    large_uploads = True
 
     @extend_schema(
         request=serializers.UploadSerializer,

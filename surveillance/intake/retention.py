@@ -59,7 +59,7 @@ def purge_expired() -> int:
 
 
 def opt_out(procedure: Procedure) -> None:
-    """Erase the video now, held or not. Pictures are only ever cut from it on demand, so they go with it."""
+    """Erase the video now, held or not. Its pictures go with it."""
     if procedure.video_id is None:
         raise ValidationError(f"{procedure} came as counts alone, so there is no video to erase.")
     with trail.transaction(), because("The patient opted out"):

@@ -9,15 +9,19 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import trail
+from audit.buckets import Place
 from surveillance.access.rules import ADMINISTRATORS, MANAGERS
 from surveillance.accounts.models import User
-from surveillance.intake import settling
+from surveillance.intake import folders, settling, store
 from surveillance.intake.models import Source, Trouble
 from surveillance.outbox.mail import absolute_url, queue_mail
 from surveillance.registry.records import refuse_retired
 
 ADVICE = {
-    Trouble.UNREACHABLE: "Its folder cannot be opened. Check that the share is mounted, and readable by cadewatch.",
+    Trouble.UNREACHABLE: (
+        "Its folder cannot be opened. Check that the share is mounted or the bucket is there, "
+        "that cadewatch may read it, and that it lies in CADEWATCH_SOURCES."
+    ),
     Trouble.UNREADABLE: "Some of its files or subfolders cannot be read. Check their permissions.",
     Trouble.SILENT: "No new recording has arrived for longer than expected. Check the recorder and its share.",
     Trouble.DISK_FULL: "The server's disk is nearly full. Recordings wait at the source until there is room again.",
@@ -75,23 +79,16 @@ def note_trouble(source: Source, trouble: str) -> None:
             )
 
 
-def _checked_folder(source: Source) -> Path:
-    def refusal(cause: str) -> ValidationError:
-        return ValidationError({"folder": cause})
+def _checked_folder(source: Source) -> Place:
+    def overlaps(other: object) -> bool:
+        other = other.resolve() if isinstance(other, Path) else other
+        return folders.lies_in(folder, other) or folders.lies_in(other, folder)
 
-    def overlaps(other: str | Path) -> bool:
-        return folder.is_relative_to(other) or Path(other).is_relative_to(folder)
-
-    if not Path(source.folder).is_absolute():
-        raise refusal("Give the full path, such as /mnt/recorders/room-1.")
-    try:
-        folder = Path(source.folder).resolve(strict=True)
-        next(folder.iterdir(), None)
-    except (OSError, RuntimeError) as error:
-        raise refusal(f"This server cannot open it: {getattr(error, 'strerror', 'its links form a loop')}.") from None
-    ours = (settings.MEDIA_ROOT, settings.FILE_UPLOAD_TEMP_DIR, settings.KEYS_DIR)
-    if any(overlaps(Path(str(one)).resolve()) for one in ours):
-        raise refusal("That would take in cadewatch's own files. Choose the recorder's folder.")
+    folder = folders.allowed_folder(source.folder)
+    folders.try_opening(folder)
+    ours = (store.files_folder(), settings.FILE_UPLOAD_TEMP_DIR, settings.KEYS_DIR)
+    if any(map(overlaps, ours)):
+        raise folders.refusal("That would take in cadewatch's own files. Choose the recorder's folder.")
     if any(map(overlaps, Source.objects.filter(retired=False).exclude(pk=source.pk).values_list("folder", flat=True))):
-        raise refusal("Another source reads the same files. Give each room a folder of its own.")
+        raise folders.refusal("Another source reads the same files. Give each room a folder of its own.")
     return folder

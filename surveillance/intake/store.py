@@ -7,12 +7,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.storage import default_storage
 
+from audit.buckets import Place, S3Path
 from surveillance.intake.models import Recording, StoragePolicy
 
 GB = 10**9
@@ -80,18 +81,31 @@ def keep(path: Path, sha256: str) -> None:
         default_storage.delete(saved_as)
 
 
+def files_folder() -> Place:
+    """Where Django's storage keeps its files."""
+    return settings.FILES_BUCKET or Path(settings.MEDIA_ROOT)
+
+
+def _place_of(recording: Recording) -> Place:
+    return files_folder() / name_of(recording.sha256)
+
+
+def seekable_paths(recordings: Sequence[Recording]) -> list[Path]:
+    """For decoding a few seconds: of a video in a bucket, only what is read is fetched."""
+    return cast("list[Path]", list(map(_place_of, recordings)))
+
+
 @contextmanager
 def local_paths(recordings: Sequence[Recording]) -> Iterator[list[Path]]:
-    """The decoder needs files, which storage elsewhere has to download."""
+    """For decoding it all. A video in a bucket is downloaded first, so that an outage is never taken for damage."""
     with ExitStack() as stack:
         paths = []
-        for name in (name_of(recording.sha256) for recording in recordings):
-            if isinstance(default_storage, FileSystemStorage):
-                paths.append(Path(default_storage.path(name)))
-                continue
-            paths.append(stack.enter_context(scratch_file()))
-            with default_storage.open(name) as stored, paths[-1].open("wb") as copy:
-                shutil.copyfileobj(stored, copy)
+        for place in map(_place_of, recordings):
+            if isinstance(place, S3Path):
+                paths.append(stack.enter_context(scratch_file()))
+                place.download(paths[-1])
+            else:
+                paths.append(place)
         yield paths
 
 

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from surveillance.intake import retention, scanning, store
+from surveillance.intake import retention, scanning
 
 
 @shared_task
@@ -18,4 +18,3 @@ def scan_if_due(source_id: int) -> None:
 @shared_task
 def purge_videos() -> None:
     retention.purge_expired()
-    store.remove_abandoned_files()

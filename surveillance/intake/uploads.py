@@ -4,7 +4,6 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
@@ -20,8 +19,6 @@ from surveillance.registry.records import refuse_retired
 
 def refuse_size(size: int) -> None:
     """Called with the request's stated length, before any of it is read."""
-    if size > settings.MAX_UPLOAD_GB * store.GB:
-        raise ValidationError(f"The file is over the limit of {settings.MAX_UPLOAD_GB:g} GB.")
     if size > store.room_bytes():
         raise ValidationError("Intake is paused: the server's disk is nearly full. Nothing was taken in.")
 

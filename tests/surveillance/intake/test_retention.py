@@ -69,7 +69,7 @@ def test_abandoned_scratch_copies_are_removed(db, settings, tmp_path):
         (tmp_path / name).touch()
     for name in ("recording-old", "old.upload.mp4"):
         os.utime(tmp_path / name, (0, 0))
-    purge_videos()
+    store.remove_abandoned_files()
     assert [path.name for path in tmp_path.iterdir()] == ["arriving.upload.mp4"]
 
 
@@ -77,12 +77,12 @@ def test_a_stored_file_whose_record_never_committed_is_removed(recorder, home, t
     recorded, lost = recorder.record().video.parts()[0].sha256, "ab" * 32
     (tmp_path / "content").write_bytes(b"pictures")
     store.keep(tmp_path / "content", lost)
-    purge_videos()
+    store.remove_abandoned_files()
     assert len(stored_files(home)) == 2
     for sha256 in (recorded, lost):
         store.note_of(sha256).touch()
         os.utime(store.note_of(sha256), (0, 0))
-    purge_videos()
+    store.remove_abandoned_files()
     assert (len(stored_files(home)), list(store.check_stored_files())) == (1, [])
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from surveillance.intake import scanning, store
+from surveillance.intake import folders, scanning, store
 from surveillance.intake.models import Arrival, Outcome, Procedure, Recording, Source, Trouble
 from surveillance.intake.retention import set_policy
 from surveillance.intake.tasks import scan_due_sources
@@ -103,7 +103,7 @@ def test_a_rescan_reads_no_file_and_its_queries_do_not_grow(recorder, monkeypatc
     for number in range(200):
         recorder.path(f"{number}/W0001.mp4").write_bytes(b"x")
     recorder.scan()
-    monkeypatch.setattr(scanning, "_copy", lambda *_: pytest.fail("A file was read."))
+    monkeypatch.setattr(folders, "copy_unchanged", lambda *_: pytest.fail("A file was read."))
     with django_assert_max_num_queries(15):
         assert recorder.scan() == 0
 
