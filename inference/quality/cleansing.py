@@ -30,9 +30,11 @@ class Look:
     """In gas a dark area is the far lumen, and is not judged. Under fluid it is murk if it is not red."""
 
 
-IN_GAS = Look((24, 30), (0.05, 0.10), under_fluid=False)
-UNDER_FLUID = Look((30, 44), (0.035, 0.075), under_fluid=True)
+IN_GAS = Look((23, 27), (0.035, 0.07), under_fluid=False)
+UNDER_FLUID = Look((30, 44), (0.015, 0.05), under_fluid=True)
 HUE_MARGIN = 13
+# A film that only tints the mucosa orange hides this much of it.
+STAIN_COVER = 0.25
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,23 @@ def cover_of(field: Field, kind: Kind) -> Cover | None:
         return None
     own_hue = float(np.quantile(hue[::2, ::2][lit[::2, ::2] > 0], 0.2))
     start = float(np.clip(own_hue + HUE_MARGIN, *look.residue_hues))
-    clipped = 10 * ramp(value, 240, 255)
-    residue = ramp(hue - clipped, start - 4, start + 4) * ramp(hue, 120, 90) * ramp(saturation, 0.18, 0.35)
-    dark = ramp(value, 85, 50)
+    # Cameras squeeze the red channel first, so mucosa drifts toward yellow as it grows bright and pale.
+    drift = 8 * ramp(value, 190, 255) + 8 * ramp(saturation, 0.55, 0.3)
+    residue = ramp(hue - drift, start - 3, start + 3) * ramp(hue, 120, 90) * ramp(saturation, 0.18, 0.35)
+    wet = dark = ramp(value, 85, 50)
     if look.under_fluid:
-        residue = np.maximum(residue, dark * np.maximum(ramp(hue, 16, 30), ramp(value, 30, 15)))
+        murk = dark * np.maximum(ramp(hue, 16, 30), ramp(value, 30, 15))
+        residue = np.maximum(np.maximum(residue, murk), ramp(hue, 50, 60))
     else:
         judged = lit
+        stain = STAIN_COVER * ramp(hue - drift, start - 11, start - 3) * ramp(saturation, 0.5, 0.7) * (hue < 90)
+        wet = np.maximum(dark, stain > residue)
+        residue = np.maximum(residue, stain)
     relief = _relief(field)
     bubbles = ramp(relief, *look.foam_relief)
     residue *= 1 - bubbles
-    # Fluid is dark or green, and smooth. What is solid scatters light back, and has a surface.
-    fluid = np.maximum(dark, ramp(hue, 48, 60)) * ramp(relief, 0.04, 0.02)
+    # Fluid is dark, green or a film, and smooth. What is solid scatters light back, and has a surface.
+    fluid = np.maximum(wet, ramp(hue, 48, 60)) * ramp(relief, 0.02, 0.01)
     shares = (float((part * judged).sum() / judged.sum()) for part in (bubbles, residue * fluid, residue * (1 - fluid)))
     return Cover(*shares)
 

@@ -19,9 +19,9 @@ from inference.pixels import Image
 from inference.video.planes import Planes, planes_of, shrink
 
 SIDE = 224
-SURVEY_SIDE = 150
+SURVEY_SIDE = 135
 # In grey levels: beside an unlit area, tissue this bright shows that the area is a panel and no shadow.
-PANEL_EDGE = 40
+PANEL_EDGE = 35
 # A drawn edge steps by this much, exactly along a row or column, for this many pixels. Tissue rarely does.
 STROKE_STEP, STROKE_LENGTH = 14, 6
 # By how much green or blue exceeds red in a colour that no tissue has.
@@ -56,8 +56,11 @@ class Screen:
         self.planes = planes_of(frame)
         self.full_range = frame.color_range == ColorRange.JPEG
         self.weights = _BT709 if frame.colorspace == Colorspace.ITU709 else _BT601
-        self.scale = self.planes.scale_for(SURVEY_SIDE)
-        self.survey = self.planes.thumbnail(self.scale)
+        # One size for every recording, so that its resolution does not decide what is taken for margin.
+        self.scale = min(self.planes.y.shape) / SURVEY_SIDE
+        size = [round(side / self.scale) for side in self.planes.y.shape[::-1]]
+        thumbnail = self.planes.thumbnail(self.planes.scale_for(2 * SURVEY_SIDE))
+        self.survey = np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in thumbnail])
         if self.full_range:
             self.survey[0] = cv2.convertScaleAbs(self.survey[0], alpha=219 / 255, beta=16)
         self.lit = largest_patch(lit_mask(self.survey))
@@ -70,7 +73,8 @@ class Screen:
     def plain(self, side: int) -> Field:
         """With no search for graphics, which confocal pictures do not have."""
         x1, y1, x2, y2 = self.picture or (0, 0, *self.lit.shape[::-1])
-        rgb = self._rgb((x1 * self.scale & ~1, y1 * self.scale & ~1, x2 * self.scale, y2 * self.scale), side)
+        left, top, right, bottom = (2 * round(edge * self.scale / 2) for edge in (x1, y1, x2, y2))
+        rgb = self._rgb((left, top, right, bottom), side)
         lit = self.lit[y1:y2, x1:x2]
         shown = _shown(lit, self.survey[0, y1:y2, x1:x2]) if self.picture else np.ones_like(lit)
         shown = eroded(cv2.resize(shown, (side, side), interpolation=cv2.INTER_NEAREST_EXACT), 5)
@@ -137,7 +141,7 @@ def _shown(lit: Image, luma: Image) -> Image:
     count, labels = cv2.connectedComponents(shown & (1 - lit), connectivity=4)
     nearby = cv2.dilate(labels.astype(np.uint16), square(5))
     beside = (lit > 0) & (nearby > 0)
-    bright = np.bincount(nearby[beside], luma[beside] > 16 + PANEL_EDGE, count)
+    bright = np.bincount(nearby[beside], cv2.dilate(luma, square(3))[beside] > 16 + PANEL_EDGE, count)
     is_panel = bright > 0.5 * np.bincount(nearby[beside], minlength=count)
     return np.asarray(shown & ~is_panel[labels])
 

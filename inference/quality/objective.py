@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inference.pixels import Image
-from inference.quality.field import Field, ramp
+from inference.quality.field import Field, eroded, ramp
 
 TILES = 14
 LEAST_TILES = 4
@@ -24,10 +24,12 @@ _CURVATURES = tuple(
 _GRAIN = np.array([1, -2, 1], np.float32) * np.float32((np.pi / 2) ** 0.25 / 6**0.5)
 # What white noise of one grey level adds to the fine curvature.
 GRAIN_CURVATURE = 0.17
-HALF_SHARP, SHARPNESS_POWER = 0.017, 2.5
-HALF_LIT_LUMA = 38
-HALF_GRAINY = 4.0
-HALF_GLARE_SHARE = 0.3
+TEXTURE_GRAIN = 1.3
+HALF_SHARP, SHARPNESS_POWER = 0.013, 2.5
+HALF_LIT_LUMA = 45
+HALF_GRAINY = 3.5
+HALF_GLARE_SHARE = 0.25
+GLARE_LUMAS = (215, 245)
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,17 @@ class Clarity:
 
 
 def clarity_of(field: Field) -> Clarity:
-    tiles = Tiles(field.inner)
+    # The edges of glare would pass for detail.
+    tiles = Tiles(field.inner & eroded((field.luma < GLARE_LUMAS[1]).view(np.uint8), 9))
     if tiles.used.sum() < LEAST_TILES:
-        return Clarity(0, 0, 1)
-    grain = float(np.quantile(tiles.grain(field.luma), 0.3))
-    return Clarity(_sharpness(field.luma, tiles, grain), _light(field, grain), _no_glare(field))
+        return Clarity(0, _light(field, 0), _no_glare(field)) if field.inner.any() else Clarity(0, 0, 1)
+    fine = cv2.GaussianBlur(field.luma, (5, 5), 1.0)
+    curvatures = np.array([tiles.means(np.abs(cv2.filter2D(fine, -1, kernel))) for kernel in _CURVATURES])
+    # Crisp texture answers the noise mask too, but far less for its curvature than noise does.
+    speckle = tiles.means(np.abs(cv2.sepFilter2D(field.luma, -1, _GRAIN, _GRAIN)))
+    unexplained = speckle**2 - (TEXTURE_GRAIN * curvatures.mean(0)) ** 2
+    grain = max(0.0, float(np.quantile(unexplained, 0.3))) ** 0.5
+    return Clarity(_sharpness(fine, curvatures, tiles, grain), _light(field, grain), _no_glare(field))
 
 
 class Tiles:
@@ -62,19 +70,13 @@ class Tiles:
         totals = cv2.resize(values * self.mask, (TILES, TILES), interpolation=cv2.INTER_AREA)
         return np.asarray(totals[self.used] / self.cover[self.used])
 
-    def grain(self, luma: Image) -> Image:
-        """In grey levels."""
-        return self.means(np.abs(cv2.sepFilter2D(luma, -1, _GRAIN, _GRAIN)))
 
-
-def _sharpness(luma: Image, tiles: Tiles, grain: float) -> float:
+def _sharpness(fine: Image, curvatures: Image, tiles: Tiles, grain: float) -> float:
     """Fine detail in the smoothest direction, partly as a share of coarse detail, which blur spares.
 
     Fine detail alone would call smooth mucosa blurred. The share alone would rise again once only noise is left.
     """
-    fine = cv2.GaussianBlur(luma, (5, 5), 1.0)
-    level = tiles.means(luma) + 30
-    curvatures = np.array([tiles.means(np.abs(cv2.filter2D(fine, -1, kernel))) for kernel in _CURVATURES])
+    level = tiles.means(fine) + 30
     curvatures = np.sqrt(np.maximum(curvatures**2 - (GRAIN_CURVATURE * grain) ** 2, (0.3 * curvatures) ** 2))
     coarse = tiles.means(np.abs(fine - cv2.blur(fine, (9, 9))))
     detail = _log_mean(curvatures / level).min() - 0.35 * _log_mean(coarse / level)
@@ -82,7 +84,9 @@ def _sharpness(luma: Image, tiles: Tiles, grain: float) -> float:
 
 
 def _log_mean(values: Image) -> Image:
-    return np.asarray(np.log(values + 1e-4).mean(-1))
+    """The highest sixth are capped: in a blurred picture they are text, which stays sharp."""
+    logs = np.sort(np.log(values + 1e-4))
+    return np.asarray(np.minimum(logs, logs[..., 5 * logs.shape[-1] // 6, None]).mean(-1))
 
 
 def _light(field: Field, grain: float) -> float:
@@ -90,10 +94,10 @@ def _light(field: Field, grain: float) -> float:
     luma = field.luma[::2, ::2][field.shown[::2, ::2] > 0]
     lit = 1 - 1 / (1 + (luma / HALF_LIT_LUMA) ** 2 * (luma / HALF_LIT_LUMA))
     # Every lumen is dark, so the first losses cost little.
-    return float(np.sin(lit.mean() * np.pi / 2) ** 1.5 / (1 + (grain / HALF_GRAINY) ** 3))
+    return float(np.sin(lit.mean() * np.pi / 2) ** 1.5 / (1 + (grain / HALF_GRAINY) ** 2))
 
 
 def _no_glare(field: Field) -> float:
     """Glints, and areas burnt to white."""
-    share = ramp(field.luma[::2, ::2][field.shown[::2, ::2] > 0], 215, 245).mean()
+    share = ramp(field.luma[::2, ::2][field.shown[::2, ::2] > 0], *GLARE_LUMAS).mean()
     return float(1 / (1 + (share / HALF_GLARE_SHARE) ** 1.5))

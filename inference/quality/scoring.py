@@ -44,19 +44,19 @@ class Sampler:
     def read(self, picture: Picture) -> None:
         step = self.instrument.every_frames
         if step == 1:
-            self.rows.append((self.frames, *self._score(Screen(picture.frame))))
+            self.rows.append((self.frames, *self.score(Screen(picture.frame))))
             self.frames += 1
             return
         self.frames = picture.frames.stop
         due = picture.frames[-picture.frames.start % step :: step]
         if due and (screen := Screen(picture.frame)).is_inside:
-            scores = self._score(screen)
+            scores = self.score(screen)
             self.rows += [(frame, *scores) for frame in due]
 
     def quality(self) -> Quality:
         return Quality(np.array(self.rows, SAMPLE), self.frames, self.instrument)
 
-    def _score(self, screen: Screen) -> tuple[Any, ...]:
+    def score(self, screen: Screen) -> tuple[Any, ...]:
         """A row of `SAMPLE`, less its frame."""
         kind = self.kind
         field = screen.plain(SIDE) if kind == Kind.CONFOCAL else screen.field()
