@@ -1,18 +1,10 @@
-import json
 from datetime import UTC
 from typing import Any
 
 from django.db import models
 
 from audit.hashing import HASHED_FIELDS, entry_hash
-
-
-def _values(text: str) -> dict[str, Any]:
-    """An entry that was tampered with must still be shown and checked."""
-    try:
-        return dict(json.loads(text or "{}"))
-    except (ValueError, TypeError):
-        return {"unreadable": text}
+from audit.snapshots import decode
 
 
 class Entry(models.Model):
@@ -51,11 +43,11 @@ class Entry(models.Model):
 
     @property
     def values_before(self) -> dict[str, Any]:
-        return _values(self.before)
+        return decode(self.before)
 
     @property
     def values_after(self) -> dict[str, Any]:
-        return _values(self.after)
+        return decode(self.after)
 
     @property
     def differences(self) -> list[tuple[str, Any, Any]]:

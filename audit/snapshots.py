@@ -28,7 +28,19 @@ def encode(values: object) -> str:
     return "" if values is None else json.dumps(values, default=_plain, ensure_ascii=False)
 
 
+def decode(text: str) -> dict[str, Any]:
+    """An entry that was tampered with must still be shown and checked."""
+    try:
+        return dict(json.loads(text or "{}"))
+    except (ValueError, TypeError):
+        return {"unreadable": text}
+
+
 def snapshot(record: Model) -> dict[str, Any]:
+    return decode(encoded_snapshot(record))
+
+
+def encoded_snapshot(record: Model) -> str:
     omitted, masked = getattr(record, "audit_omit", ()), getattr(record, "audit_mask", ())
     values: dict[str, Any] = {}
     for field in record._meta.concrete_fields:
@@ -40,7 +52,7 @@ def snapshot(record: Model) -> dict[str, Any]:
     for name in masked:
         if values[name]:
             values[name] = f"(hidden {salted_hmac('audit', encode(values[name]), algorithm='sha256').hexdigest()[:8]})"
-    return dict(json.loads(encode(values)))
+    return encode(values)
 
 
 def stored_snapshot(record: Model) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ Each check yields one sentence for each problem that it finds.
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,10 +14,10 @@ from django.db.models import Max, Model, QuerySet
 from audit import checkpoints, trail, triggers
 from audit.hashing import HASHED_FIELDS, NO_HASH, entry_hash
 from audit.models import Entry
-from audit.snapshots import snapshot
+from audit.snapshots import decode, encoded_snapshot
 
 Check = Callable[[], Iterable[str]]
-BATCH = 200
+BATCH = 500
 
 checks: dict[str, Check] = {}
 
@@ -71,7 +71,7 @@ def _describe_break(values: list[Any], stored: str, previous: str) -> str:
 def _check_checkpoints() -> Iterator[str]:
     signed = []
     with checkpoints.locked_folder() as folder:
-        paths = sorted(folder.glob("*.json"))
+        paths = sorted(folder.glob("*.json"), key=str)
     for path in paths:
         try:
             signed.append(checkpoints.read(path))
@@ -103,10 +103,9 @@ def _check_triggers() -> Iterator[str]:
 
 def _check_records(model: type[Model]) -> Iterator[str]:
     changes = Entry.objects.filter(subject_type=model._meta.label_lower, is_change=True).order_by()
-    stored = {str(pk) for pk in model._base_manager.values_list("pk", flat=True).iterator()}
-    named = set(changes.values_list("subject_id", flat=True).iterator())
-    every_id = iter(sorted(stored | named, key=lambda text: (len(text), text)))
-    while ids := list(islice(every_id, BATCH)):
+    stored = _in_batches(model._base_manager.all(), "pk")
+    gone = (_not_stored(model, ids) for ids in _in_batches(changes, "subject_id"))
+    for ids in chain(stored, filter(None, gone)):
         if any(_compare(model, changes, ids)):
             # Look again with writers held off: a change between the two reads is no tampering.
             with trail.transaction():
@@ -114,23 +113,40 @@ def _check_records(model: type[Model]) -> Iterator[str]:
             yield from confirmed
 
 
+def _in_batches(rows: QuerySet[Any], column: str) -> Iterator[list[str]]:
+    """The column's distinct values, a few at a time, so that memory does not grow with the table."""
+    rest = values = rows.order_by(column).values_list(column, flat=True).distinct()
+    while batch := list(rest[:BATCH]):
+        yield list(map(str, batch))
+        rest = values.filter(**{f"{column}__gt": batch[-1]})
+
+
+def _stored(model: type[Model], ids: list[str]) -> QuerySet[Any]:
+    return model._base_manager.filter(pk__in=[text for text in ids if _could_be_key(model, text)]).order_by()
+
+
+def _not_stored(model: type[Model], ids: list[str]) -> list[str]:
+    return sorted(set(ids) - set(map(str, _stored(model, ids).values_list("pk", flat=True))))
+
+
 def _compare(model: type[Model], changes: QuerySet[Entry], ids: list[str]) -> Iterator[str]:
     kind, masked = str(model._meta.verbose_name).capitalize(), getattr(model, "audit_mask", ())
-    found = model._base_manager.filter(pk__in=[text for text in ids if _could_be_key(model, text)])
-    rows = {str(row.pk): row for row in found.prefetch_related(*(field.name for field in model._meta.many_to_many))}
-    last = {entry.subject_id: entry for entry in changes.filter(subject_id__in=ids).order_by("sequence")}
+    found = _stored(model, ids).prefetch_related(*(field.name for field in model._meta.many_to_many))
+    rows = {str(row.pk): row for row in found}
+    entries = changes.filter(subject_id__in=ids).values_list("subject_id", "sequence", "after")
+    last = {key: (sequence, after) for key, sequence, after in sorted(entries)}
     for key in ids:
-        row, entry = rows.get(key), last.get(key)
-        if entry is None or not entry.after:
+        row, (sequence, after) = rows.get(key), last.get(key, (None, ""))
+        if not after:
             if row:
                 yield f"{kind} {key} is in the database, but no entry created it."
         elif row is None:
-            yield f"{kind} {key} of entry {entry.sequence} is gone, and no entry deleted it."
-        else:
+            yield f"{kind} {key} of entry {sequence} is gone, and no entry deleted it."
+        elif (now := encoded_snapshot(row)) != after:
             # Fields that a later release adds or drops are in only one of the two.
-            now, then = snapshot(row), entry.values_after
-            if differing := [name for name in now if name in then and name not in masked and now[name] != then[name]]:
-                yield f"{kind} {key} no longer matches entry {entry.sequence}: {', '.join(differing)}."
+            then, stored = decode(after), decode(now).items()
+            if differing := [name for name, value in stored if name not in masked and then.get(name, value) != value]:
+                yield f"{kind} {key} no longer matches entry {sequence}: {', '.join(differing)}."
 
 
 def _could_be_key(model: type[Model], text: str) -> bool:

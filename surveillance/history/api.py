@@ -3,7 +3,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
 
-from audit.models import HASHED_FIELDS
+from audit.hashing import HASHED_FIELDS
 from surveillance.history.models import TrailEntry
 from surveillance.history.views import READING_THE_TRAIL, TrailFilters, export_entries
 from surveillance.pages.api import ReadEndpoint, RecordSerializer, table_download

@@ -1,3 +1,5 @@
+from datetime import UTC, date, datetime, time
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -7,7 +9,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django_filters import CharFilter, ChoiceFilter, DateFilter
 
-from audit.models import HASHED_FIELDS
+from audit.hashing import HASHED_FIELDS
 from surveillance.access.rules import OVERSEERS, Rule
 from surveillance.access.scopes import visible
 from surveillance.history.models import TrailEntry
@@ -22,12 +24,19 @@ READING_THE_TRAIL = Rule(OVERSEERS)
 
 class TrailFilters(Filters):
     search = search("actor", "action", "subject", "reason", "before", "after")
-    since = DateFilter("at", "date__gte", label="From (UTC)", widget=forms.DateInput({"type": "date"}))
-    until = DateFilter("at", "date__lte", label="To (UTC)", widget=forms.DateInput({"type": "date"}))
+    since = DateFilter("at", method="from_day", label="From (UTC)", widget=forms.DateInput({"type": "date"}))
+    until = DateFilter("at", method="to_day", label="To (UTC)", widget=forms.DateInput({"type": "date"}))
     channel = ChoiceFilter(label="Through", choices=[(c, c) for c in ("page", "admin", "api", "command", "worker")])
     action = CharFilter(widget=forms.HiddenInput)
     subject_type = CharFilter(widget=forms.HiddenInput)
     subject_id = CharFilter(widget=forms.HiddenInput)
+
+    # Comparing times, and not their dates, lets the database use its index.
+    def from_day(self, rows: QuerySet[TrailEntry], name: str, day: date) -> QuerySet[TrailEntry]:
+        return rows.filter(at__gte=datetime.combine(day, time.min, UTC))
+
+    def to_day(self, rows: QuerySet[TrailEntry], name: str, day: date) -> QuerySet[TrailEntry]:
+        return rows.filter(at__lte=datetime.combine(day, time.max, UTC))
 
 
 def export_entries(entries: QuerySet[TrailEntry], suffix: str) -> FileResponse:

@@ -124,7 +124,7 @@ def _extra_zeros(zeros: float, count: float, dispersion: float) -> float:
 
 
 def _rounded(value: float, step: float) -> float:
-    return step ** round(math.log(value, step))
+    return math.pow(step, round(math.log(value, step)))
 
 
 def _simulate(model: _Model, rng: Generator, streams: int, procedures: int, ratio: float = 1) -> Steps:

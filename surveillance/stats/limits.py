@@ -77,6 +77,8 @@ def find_limits(simulate: Callable[[Generator, int, int], Steps], budget: Budget
     length = min(budget.procedures, LONGEST_SIMULATED)
     streams = min(SIMULATED_STREAMS, SIMULATED_PROCEDURES // length)
     allowed = budget.alarms / budget.procedures * streams * length
+    # The simulated count has an error of its own, and unlucky baselines raise their alarms in bunches.
+    allowed /= 1 + 3 / max(allowed, 9) ** 0.5
     return Limits(*(_limit_for(_alarms_with_restarts(steps), allowed) for steps in simulate(rng, streams, length)))
 
 

@@ -47,7 +47,7 @@ def test_the_limit_for_a_published_run_length_is_the_published_limit():
         values = rng.standard_normal((streams, procedures))
         return Steps(values - 0.5, -values - 0.5)
 
-    assert find_limits(simulate, Allowance(1000 / 117.59, 1000)) == pytest.approx((3, 3), abs=0.05)
+    assert find_limits(simulate, Allowance(1000 / 117.59, 1000)) == pytest.approx((3, 3), abs=0.07)
 
 
 def test_a_sum_goes_on_from_where_it_stopped():
