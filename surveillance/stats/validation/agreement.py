@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surveillance.stats.validation.estimates import Codes, Estimate, Floats, Spread, between_patients, patient_codes
+from surveillance.stats.validation.estimates import Codes, Estimate, Floats, Spread, allow_for_patients, patient_codes
 from surveillance.stats.validation.proportions import clustered_wilson
 
 Weighting = Literal["plain", "linear", "quadratic"]
@@ -93,8 +93,7 @@ def _with_interval(
         assert unseen is not None
         low, high = value - unseen.high / chance, value + unseen.high / chance
         return Kappa(value, max(-1.0, low), min(1.0, high), cases, agreed)
-    spread = Spread(float(np.linalg.norm(influence)))
-    if codes.max() + 1 < cases:
-        spread = max(spread, between_patients(influence, np.full(cases, 1 / cases), codes), key=lambda s: s.reach)
+    independent = Spread(float(np.linalg.norm(influence)))
+    spread = allow_for_patients(independent, influence, np.bincount(codes)[codes] / cases, codes)
     interval = spread.around(value, -1.0, 1.0)
     return Kappa(value, interval.low, interval.high, cases, agreed)

@@ -1,6 +1,7 @@
 """A figure with its interval, and its variance where cases share a patient."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,16 +52,30 @@ class Spread:
         return float(2 * scipy.special.stdtr(self.freedom, -abs(difference) / self.error))
 
 
-def between_patients(influence: Floats, leverage: Floats, patients: Codes) -> Spread:
-    """The jackknife over patients, linearised, from what each case adds to the error and its share of the weight.
-
-    The degrees of freedom are Satterthwaite's, so they fall when a few patients hold most of the errors.
-    """
-    sums, shares = np.bincount(patients, influence), np.bincount(patients, leverage)
-    sums, shares = sums[shares > 0], shares[shares > 0]
+def between_patients(influence: Floats, shares: Floats, patients: Codes) -> Spread:
+    """The jackknife over patients, linearised, from what each case adds to the error and its patient's share of the
+    cases. The degrees of freedom are Satterthwaite's, so they fall when a few patients hold most of the errors."""
     if shares.max() > 1 - 1e-9:
         return Spread(math.inf)
-    squares = (len(sums) - 1) / len(sums) * (sums / (1 - shares)) ** 2
+    count = int(np.count_nonzero(np.bincount(patients, shares)))
+    squares = (count - 1) / count * np.bincount(patients, influence / (1 - shares)) ** 2
     if (variance := float(squares.sum())) < 1e-24:
         return Spread(0.0)
-    return Spread(math.sqrt(variance), min(len(sums) - 1, variance**2 / float(np.sum(squares**2))))
+    return Spread(math.sqrt(variance), min(count - 1, variance**2 / float(np.sum(squares**2))))
+
+
+def allow_for_patients(independent: Spread, influence: Floats, shares: Floats, patients: Codes) -> Spread:
+    """Where cases share a patient, the spread between patients, but never less than that of independent cases."""
+    if np.bincount(patients).max() == 1:
+        return independent
+    return max(independent, between_patients(influence, shares, patients), key=lambda spread: spread.reach)
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Adjusted for being several. A test that could not be made counts as one that found nothing."""
+    from statsmodels.stats.multitest import multipletests
+
+    if len(p_values) < 2:
+        return list(p_values)
+    adjusted = multipletests([1 if p is None else p for p in p_values], method="holm")[1]
+    return [None if p is None else float(new) for p, new in zip(p_values, adjusted, strict=True)]

@@ -33,13 +33,14 @@ def clustered_wilson(
     hit, total, weight = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in (hits, totals, weights)))
     if not (whole := float(np.sum(weight * total))):
         return None
-    codes, leverage = patient_codes(patients, len(hit)), weight * total / whole
-    value = float(np.sum(weight * hit)) / whole
-    fewest = 1 / float(np.sum(np.bincount(codes, leverage) ** 2))
+    codes = patient_codes(patients, len(hit))
+    shares = np.bincount(codes, weight * total / whole)
+    value = min(1.0, float(np.sum(weight * hit)) / whole)
+    fewest = 1 / float(np.sum(shares**2))
     most = whole**2 / float(np.sum(weight**2 * total))
     effective = fewest
     if 0 < value < 1:
-        reach = between_patients(weight * (hit - value * total) / whole, leverage, codes).reach
+        reach = between_patients(weight * (hit - value * total) / whole, shares[codes], codes).reach
         effective = value * (1 - value) * (critical_value() / reach) ** 2 if reach else most
     return _wilson(value, round(hit.sum()), round(total.sum()), min(max(effective, fewest), most))
 

@@ -1,0 +1,1 @@
+"""The sealed PDF of a validation study."""
