@@ -1,6 +1,8 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.conf import settings
+from django.core.mail.utils import DNS_NAME
 
 
 class CadewatchConfig(AppConfig):
@@ -9,3 +11,5 @@ class CadewatchConfig(AppConfig):
     def ready(self) -> None:
         # Not in the package's __init__, where commands that need no database would pay for it.
         import_module("cadewatch.celery")
+        # Django would look this machine's name up in DNS, for each mail's greeting and Message-ID.
+        vars(DNS_NAME)["_fqdn"] = settings.ALLOWED_HOSTS[0]
