@@ -30,7 +30,7 @@ def _gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:
 
 def _counts(name: str, meaning: str, rows: QuerySet[Any], field: str, values: list[str]) -> GaugeMetricFamily:
     family = GaugeMetricFamily(f"cadewatch_{name}", meaning, labels=[field])
-    counted = dict(rows.order_by().values_list(field).annotate(Count("*")))
+    counted = dict(rows.order_by().values_list(field).annotate(count=Count("*")))
     for value in values:
         family.add_metric([value or "none"], counted.get(value, 0))
     return family
