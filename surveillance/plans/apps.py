@@ -6,5 +6,13 @@ class PlansConfig(AppConfig):
 
     def ready(self) -> None:
         from audit import verification
+        from surveillance.analyses.signals import counts_changed
+        from surveillance.pages import layout
+        from surveillance.plans import flags, models
+        from surveillance.registry.signals import deployments_changed
 
-        verification.cover(*self.get_models())
+        counts_changed.connect(flags.follow_procedure)
+        deployments_changed.connect(flags.list_affected_baselines)
+        verification.cover(models.Plan, models.Baseline, models.BaselineFlag)
+        verification.register("signatures of plans and baselines")(flags.check_signatures)
+        layout.menu.append(layout.MenuItem("Surveillance", 60, "Plans", "plans:plans"))

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -6,9 +7,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from surveillance.access.scopes import Scope
-from surveillance.analyses.models import Span
-from surveillance.registry.models import Site
+from surveillance.analyses.models import Instrument, Span
+from surveillance.intake.models import Procedure
+from surveillance.registry.models import Site, SoftwareVersion, Unit
 from surveillance.stats.comparison import DEFAULT_METHOD, Method
+from surveillance.stats.cusum import Reference
+from surveillance.stats.level import Level
+from surveillance.stats.limits import Allowance
+
+# Each procedure is looked at for a rise and a fall of its unit, the same of its version, worse images and zeros.
+CHECKS = 6
 
 
 def between(least: float, most: float) -> list[Any]:
@@ -120,6 +128,7 @@ class Plan(models.Model):
         validators=between(1, 365),
         help_text="A month leaves time for the vendor's answer.",
     )
+    outlook = models.JSONField(default=dict, blank=True, help_text="What the settings buy, as the signer was told.")
 
     class Meta:
         ordering = ["-id"]
@@ -136,13 +145,23 @@ class Plan(models.Model):
         return Method(alpha=self.alpha, margin=self.margin)
 
     @property
+    def unit_allowance(self) -> Allowance:
+        """The site's yearly budget, shared equally among its units and the checks on each."""
+        return Allowance(self.false_alarms_a_year / CHECKS / self.units, self.procedures_a_year)
+
+    @property
+    def version_allowance(self) -> Allowance:
+        """The site's versions share its procedures, and so share one allowance."""
+        return Allowance(self.false_alarms_a_year / CHECKS, self.procedures_a_year * self.units)
+
+    @property
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.SETTINGS}
 
     @property
     def signed_content(self) -> dict[str, Any]:
         numbers = {name: float(value) for name, value in self.settings.items() if name != "span"}
-        return {"site": self.site_id, "number": self.number, "reason": self.reason, "span": self.span, **numbers}
+        return numbers | {name: getattr(self, name) for name in ("site_id", "number", "reason", "span", "outlook")}
 
     def terms(self) -> list[tuple[str, str]]:
         """Each setting's label and value. They hold no serial number and no free text."""
@@ -159,3 +178,103 @@ class Plan(models.Model):
             )
             for name, value in self.settings.items()
         ]
+
+
+class Baseline(models.Model):
+    """A unit's usual rate at a site. It holds for what follows its last procedure, until another is signed."""
+
+    scope = Scope(site="site")
+    append_only = True
+    named_by = ("site", "unit__product")
+
+    site = models.ForeignKey(Site, models.PROTECT, related_name="baselines")
+    unit = models.ForeignKey(Unit, models.PROTECT, related_name="baselines")
+    number = models.PositiveIntegerField()
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="baselines")
+    version = models.ForeignKey(SoftwareVersion, models.PROTECT, related_name="baselines")
+    span = models.CharField(max_length=10, choices=Span)
+    instrument = models.ForeignKey(Instrument, models.PROTECT, related_name="baselines")
+    first_at = models.DateTimeField()
+    last_at = models.DateTimeField()
+    endoscopists = models.PositiveIntegerField()
+    fit = models.JSONField(help_text="procedures, rate (a share of frames), dispersion, typical_frames and zeros.")
+    laney = models.JSONField(help_text="centre and sigma_z of the Laney chart.")
+    scorer = models.CharField(max_length=64, blank=True, help_text="The quality scorer's key. Empty: not scored.")
+    quality = models.JSONField(default=dict, blank=True, help_text="procedures, mean and sd of the quality score.")
+    reason = models.TextField(blank=True, max_length=2000)
+    signed_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["site", "unit", "number"], name="baseline_unique_number")]
+
+    def __str__(self) -> str:
+        return f"Baseline {self.number} of {self.unit}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("plans:baseline", args=[self.pk])
+
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference(**self.fit)
+
+    @cached_property
+    def level(self) -> Level:
+        return Level(**self.quality)
+
+    @property
+    def fpd_percent(self) -> float:
+        return 100 * self.reference.rate
+
+    def content(self, grounds: dict[int, Any]) -> dict[str, Any]:
+        """What is signed, given the grounds of each of its procedures."""
+        names = ("site_id", "unit_id", "number", "plan_id", "version_id", "span", "instrument_id", "first_at")
+        names_of_figures = ("last_at", "endoscopists", "fit", "laney", "scorer", "quality")
+        return {name: getattr(self, name) for name in (*names, *names_of_figures)} | {"procedures": grounds}
+
+    @property
+    def signed_content(self) -> dict[str, Any]:
+        return self.content({member.procedure_id: member.grounds for member in self.members.all()})
+
+
+class Member(models.Model):
+    """A procedure as it stood when something was built on it, so that a later change to it shows."""
+
+    procedure = models.ForeignKey(Procedure, models.PROTECT, related_name="+")
+    span = models.CharField(max_length=10, choices=Span)
+    instrument = models.ForeignKey(Instrument, models.PROTECT, related_name="+")
+    grounds = models.JSONField()
+
+    class Meta:
+        abstract = True
+
+
+class BaselineProcedure(Member):
+    append_only = True
+
+    baseline = models.ForeignKey(Baseline, models.PROTECT, related_name="members")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Procedure {self.procedure_id} in baseline {self.baseline_id}"
+
+
+class BaselineFlag(models.Model):
+    """The records no longer give what a baseline was signed on. It stays in force until a new one is signed."""
+
+    scope = Scope(site="baseline__site")
+    append_only = True
+
+    baseline = models.ForeignKey(Baseline, models.PROTECT, related_name="flags")
+    procedure = models.ForeignKey(Procedure, models.PROTECT, related_name="+")
+    cause = models.TextField()
+    raised_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["baseline", "procedure"], name="baseline_flag_unique")]
+
+    def __str__(self) -> str:
+        return f"Flag on {self.baseline}"

@@ -10,6 +10,7 @@ from django.utils import timezone
 from audit import signatures, trail
 from surveillance.intake.models import Procedure
 from surveillance.plans.models import Plan
+from surveillance.plans.outlook import outlook_of
 from surveillance.plans.signals import plan_signed
 from surveillance.registry.models import Deployment, Site
 
@@ -55,18 +56,20 @@ def yearly_procedures(site: Site) -> int | None:
 
 
 def draft_plan(site: Site, **settings: Any) -> Plan:
-    """The offered plan with these settings, checked and unsaved."""
+    """The offered plan with these settings, checked, with what they buy, and unsaved."""
     plan = offered_plan(site)
     for name, value in settings.items():
         setattr(plan, name, value)
-    plan.full_clean()
+    plan.full_clean(validate_constraints=False)
+    plan.outlook = outlook_of(plan)
     return plan
 
 
 def sign_plan(signer: signatures.Signer, site: Site, **settings: Any) -> Plan:
     """Settings left out are as offered."""
+    plan = draft_plan(site, **settings)
     with trail.transaction():
-        plan = draft_plan(site, **settings)
+        plan.number, plan.signed_at = site.plans.count() + 1, timezone.now()
         if plan.number > 1 and not plan.reason.strip():
             raise ValidationError({"reason": "Say why the plan changes."})
         trail.save(plan, reason=plan.reason)

@@ -1,0 +1,43 @@
+"""Notices when the records no longer give what a baseline was signed on."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from audit import signatures, trail
+from audit.models import Signature
+from surveillance.intake.models import Procedure
+from surveillance.plans import grounds
+from surveillance.plans.models import Baseline, BaselineFlag, BaselineProcedure, Plan
+from surveillance.registry.signals import DeploymentChange, Effect
+
+
+def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
+    unflagged = BaselineProcedure.objects.filter(procedure=procedure).exclude(baseline__flags__procedure=procedure)
+    for member, cause in grounds.changed(unflagged):
+        trail.save(BaselineFlag(baseline_id=member.baseline_id, procedure=procedure, cause=cause), "flagged")
+
+
+def list_affected_baselines(change: DeploymentChange, **kwargs: Any) -> None:
+    """Runs after intake has moved the procedures, which is what flags a baseline."""
+    members = BaselineProcedure.objects.select_related("baseline__unit__product")
+    for baseline, moved in Counter(member.baseline for member in grounds.moved_by(change, members)).items():
+        detail = f"{moved} of its procedures {'changes' if moved == 1 else 'change'}"
+        change.effects.append(Effect("Baselines that are flagged", str(baseline), baseline.get_absolute_url(), detail))
+
+
+def unlike_signed(records: Any) -> Iterator[str]:
+    """For `audit verify`: the records of a queryset whose `signed_content` no signature binds."""
+    meta = records.model._meta
+    signed = set(Signature.objects.filter(subject_type=meta.label_lower).values_list("subject_id", "content_sha256"))
+    for record in records.iterator(200):
+        digest = signatures.digest(record.signed_content)
+        # Asked again, for one may have been signed since the others were read.
+        again = signatures.signatures_of(records.model, [record.pk]).filter(content_sha256=digest)
+        if (str(record.pk), digest) not in signed and not again.exists():
+            yield f"{meta.verbose_name.capitalize()} {record.pk} is not as it was signed."
+
+
+def check_signatures() -> Iterator[str]:
+    yield from unlike_signed(Plan.objects.all())
+    yield from unlike_signed(Baseline.objects.prefetch_related("members"))
