@@ -15,6 +15,7 @@ from audit import checkpoints, trail
 from audit.buckets import S3Path
 from audit.keys import read_or_create
 from audit.models import Entry
+from inference.events import find_events
 from inference.excerpts import event_picture
 from surveillance.analyses.models import Analysis
 from surveillance.analyses.results import measurement_of
@@ -57,7 +58,7 @@ def test_a_recording_goes_from_a_bucket_to_a_bucket_and_is_erased(bucket, regist
 
     monkeypatch.setattr(S3Path, "download", lambda *_: pytest.fail("A whole file was fetched."))
     assert scan_source(source) == 0
-    shown = found, found.events[0]
+    shown = found, find_events(found.boxes)[0]
     assert event_picture(store.seekable_paths(procedure.video.parts()), *shown) == event_picture(path, *shown)
 
     (bucket / "files" / store.name_of(procedure.video.parts()[0].sha256)).write_bytes(b"altered")
@@ -88,8 +89,8 @@ def test_storage_behaves_as_on_a_disk(bucket):
     with pytest.raises(FileNotFoundError):
         default_storage.open("reports/b.pdf")
     with pytest.raises(PermissionError) as refusal:
-        (replace(bucket, server=replace(bucket.server, secret_key="wrong")) / "Doe.mp4").read_bytes()
-    assert "Doe" not in str(refusal.value)
+        (replace(bucket, server=replace(bucket.server, secret_key="wrong")) / "Jane.mp4").read_bytes()
+    assert "Jane" not in str(refusal.value)
 
 
 def test_machines_that_start_together_agree_on_a_key(bucket):
