@@ -51,6 +51,10 @@ class Outfit:
         own, built_in = {one.task: Scorer(**one.scorer) for one in self.own_scorers}, quality_instrument()
         return replace(built_in, scorers=tuple(own.get(scorer.task, scorer) for scorer in built_in.scorers))
 
+    def key_for(self, task: str) -> str:
+        """Of the instrument that the task's model is a part of."""
+        return self.detector.key if task == DETECTOR_TASK else self.scorer.key
+
 
 def detector_key() -> str:
     return Outfit.active().detector.key
@@ -75,8 +79,8 @@ def backlog() -> int:
 def folder_of(model: ActiveModel) -> Path:
     """This machine's copy of the model's files, fetched from storage the first time."""
     folder = Path(str(settings.FILE_UPLOAD_TEMP_DIR), "models", model.sha256)
-    if not all((folder / name).is_file() for name in model.files):
-        _fetch(model.files.items(), folder)
+    if not all((folder / name).is_file() for name, _ in model.files):
+        _fetch(model.files, folder)
     return folder
 
 

@@ -37,7 +37,7 @@ class Procedures(ReadEndpoint[Procedure]):
     """A procedure counts when its `exclusion` is empty. `counts` holds its latest counts for each span."""
 
     access = Rule(STAFF, MANAGERS)
-    queryset = listing.listed()
+    queryset = listing.listed().prefetch_related("tallies__qualities")
     serializer_class = serializers.ProcedureSerializer
     filterset_class = ProcedureFilters
 

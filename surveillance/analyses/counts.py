@@ -191,6 +191,13 @@ def procedures_of(
     return procedures.alias(when=Coalesce("started_at", "received_at")).filter(period)
 
 
+def with_tally(procedures: QuerySet[Procedure], span: Span, chosen: Q, scorer: Scorer | None) -> QuerySet[Any]:
+    """Each joined to its one `chosen` tally of the span, as `tally`, and to that one's `quality` by the scorer."""
+    by_scorer = Q(tally__qualities__scorer=scorer.pk if scorer else 0)
+    joined = procedures.annotate(tally=FilteredRelation("tallies", condition=chosen & Q(tallies__span=span)))
+    return joined.annotate(quality=FilteredRelation("tally__qualities", condition=by_scorer))
+
+
 def fpd_by_quality(procedures: Iterable[ProcedureCounts]) -> list[QualityRow]:
     """Over those that have a quality, so that every row is about the same procedures. Empty where none has."""
     scored = [(one, one.quality) for one in procedures if one.quality]
@@ -209,15 +216,10 @@ def _quality_row(label: str, counts: Sequence[tuple[int, int]]) -> QualityRow:
 
 
 def _rows(procedures: QuerySet[Procedure], span: Span, chosen: Q, scorer: Scorer | None) -> Iterable[dict[str, Any]]:
-    by_scorer = Q(tally__qualities__scorer=scorer.pk if scorer else 0)
     by_another = Exists(Tally.objects.filter(procedure=OuterRef("pk"), span=span))
     # Through the keys, so that the caller's own joins, slices and prefetches change nothing here.
-    joined = (
-        Procedure.objects.filter(pk__in=procedures.values("pk"))
-        .annotate(tally=FilteredRelation("tallies", condition=chosen & Q(tallies__span=span)))
-        .annotate(quality=FilteredRelation("tally__qualities", condition=by_scorer))
-        .annotate(by_another=Case(When(tally__frames=None, then=by_another)))
-    )
+    joined = with_tally(Procedure.objects.filter(pk__in=procedures.values("pk")), span, chosen, scorer)
+    joined = joined.annotate(by_another=Case(When(tally__frames=None, then=by_another)))
     return joined.order_by("started_at", "pk").values(
         *(*FACTS, *RAN, "by_another"),
         *(f"tally__{name}" for name in (*COUNTED, *EVENT_COLUMNS.values())),

@@ -55,7 +55,7 @@ def clip_of(analysis: Analysis, first_frame: int, last_frame: int) -> bytes:
 
 
 def prepare(analysis: Analysis, *, pictures: Iterable[int] = (), clips: Iterable[tuple[int, int]] = ()) -> None:
-    """Cuts these ahead of their viewing, fetching the video once. What cannot be cut shows when it is asked for."""
+    """Cuts these ahead of their viewing. What cannot be cut shows when it is asked for."""
     wanted: set[Frames] = {*((frame,) for frame in pictures), *clips}
     kept = set(analysis.excerpts.filter(whole=True).values_list("frames", flat=True))
     if missing := [frames for frames in sorted(wanted) if _label(frames) not in kept]:
@@ -156,10 +156,10 @@ def _cut(analysis: Analysis, wanted: list[Frames]) -> dict[Frames, bytes]:
         raise Unavailable
     measurement, contents = measurement_of(analysis), {}
     try:
-        with store.local_paths(parts) as paths:
-            for frames in wanted:
-                event = events.Event(frames[0], frames[-1], (frames[0] + frames[-1]) // 2, (0, 0, 0, 0))
-                contents[frames] = (event_picture if len(frames) == 1 else event_clip)(paths, measurement, event)
+        paths = store.seekable_paths(parts)
+        for frames in wanted:
+            event = events.Event(frames[0], frames[-1], (frames[0] + frames[-1]) // 2, (0, 0, 0, 0))
+            contents[frames] = (event_picture if len(frames) == 1 else event_clip)(paths, measurement, event)
     except (InputError, OSError):
         raise Unavailable from None
     return contents

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from django.db.models import Prefetch, QuerySet
 from django.http import FileResponse
 
+from inference.quality.summary import BANDS
+from surveillance.analyses import active
 from surveillance.analyses.models import EVENT_COLUMNS, JobState, Span, Tally
 from surveillance.analyses.timeline import clock
 from surveillance.intake.models import Procedure
@@ -15,6 +17,10 @@ from surveillance.pages.values import Badge
 
 EXPORTED_FACTS = ("polyp_free", "polyp_free_basis", "endoscopist", "bowel_prep")
 EXPORTED_COUNTS = ("frames", "flagged_frames", "seconds", "boxes", *EVENT_COLUMNS.values(), "switched_off_frames")
+EXPORTED_QUALITY = (
+    *("objective", "cleansing", "scored_frames", "adequate_percent", "adequate_fpd_percent"),
+    *(f"{kind}_{count}" for kind in ("adequate", *BANDS) for count in ("frames", "flagged_frames")),
+)
 
 
 def listed() -> QuerySet[Procedure]:
@@ -64,18 +70,23 @@ COLUMNS = [
 
 
 def export_procedures(procedures: QuerySet[Procedure], suffix: str) -> FileResponse:
-    """A row for each span that a procedure was counted over, or one with no counts."""
+    """A row for each span that a procedure was counted over, or one with no counts. Quality is by the scorer in use."""
+    scorer_key = active.scorer_key()
+    measured = ["span", "instrument", *EXPORTED_COUNTS, "fpd_percent", "scorer", *EXPORTED_QUALITY]
+
+    def figures(tally: Tally) -> list[object]:
+        counts = [tally.span, tally.instrument.name, *(getattr(tally, name) for name in EXPORTED_COUNTS)]
+        quality = next((one for one in tally.qualities.all() if one.scorer.key == scorer_key), None)
+        scores = [quality and getattr(quality, name) for name in EXPORTED_QUALITY]
+        return [*counts, tally.fpd_percent, quality and quality.scorer.name, *scores]
 
     def rows() -> Iterator[list[object]]:
-        for one in procedures.iterator(2000):
+        for one in procedures.prefetch_related("tallies__qualities__scorer").iterator(2000):
             ran = [str(one.deployment.version), one.deployment.unit.serial_number] if one.deployment else [None, None]
             facts = [one.pk, one.room.site.name, one.room.name, one.local_start, *ran]
             facts += [one.get_exclusion_display(), *(getattr(one, name) for name in EXPORTED_FACTS)]
-            counts = [
-                [tally.span, tally.instrument.name, *(getattr(tally, name) for name in EXPORTED_COUNTS)]
-                for tally in one.tallies.all()
-            ]
-            yield from ([*facts, *counted] for counted in counts or [[None] * (2 + len(EXPORTED_COUNTS))])
+            counts = [figures(tally) for tally in one.tallies.all()] or [[None] * len(measured)]
+            yield from ([*facts, *counted] for counted in counts)
 
     header = ["procedure", "site", "room", "started", "version", "unit", "excluded", *EXPORTED_FACTS]
-    return export_table("procedures", suffix, [*header, "span", "instrument", *EXPORTED_COUNTS], rows())
+    return export_table("procedures", suffix, [*header, *measured], rows())

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from inference.analysis import analyze
+from inference.analysis import analyze, analyze_with_quality
 from inference.errors import InputError
 from inference.events import find_events
 from inference.excerpts import event_picture
 from inference.measurement import FPS, Measurement
 from inference.overlay.model import SHIPPED, Model
+from inference.quality.models import QualityModel
 from inference.quality.record import Quality
+from inference.quality.scoring import score_quality
 
 REPORT_EVERY_S = 0.5
 PICTURES_AHEAD = 12
@@ -43,16 +45,25 @@ class Findings:
 
 def measure(paths: Sequence[Path], order: Order, *, progress: Callable[[float], None]) -> Findings:
     """In one decode pass, whichever instruments are ordered."""
+    progress, scorers = _now_and_then(progress), _quality_models(order.quality_models)
     if not order.detect:
-        return Findings()
-    measurement = analyze(paths, model=_detector(order.detector or SHIPPED), progress=_now_and_then(progress))
-    quality = None
+        return Findings(quality=score_quality(paths, models=scorers, progress=progress))
+    model, quality = _detector(order.detector or SHIPPED), None
+    if order.score:
+        measurement, quality = analyze_with_quality(paths, model=model, quality_models=scorers, progress=progress)
+    else:
+        measurement = analyze(paths, model=model, progress=progress)
     return Findings(measurement, quality, _first_pictures(paths, measurement) if order.pictures else {})
 
 
 @lru_cache(maxsize=2)
 def _detector(folder: Path) -> Model:
     return Model(folder)
+
+
+@lru_cache(maxsize=2)
+def _quality_models(folders: tuple[Path, ...]) -> tuple[QualityModel, ...]:
+    return tuple(map(QualityModel, folders))
 
 
 def _now_and_then(progress: Callable[[float], None]) -> Callable[[float], None]:

@@ -105,7 +105,7 @@ def measure(
     scorers = tuple(map(folder_of, outfit.own_scorers)) if score else ()
     order = measuring.Order(detect, score, detector, scorers, pictures)
     limit_s = LEAST_LIMIT_S + LIMIT_PER_SECOND_OF_VIDEO * sum(part.duration_s or 0 for part in parts)
-    with store.local_paths(parts) as paths, warm_decoder() as decoder:
+    with store.local_paths(parts) as paths, _warm_decoder() as decoder:
         try:
             findings = decoder.call(measuring.measure, paths, order, limit_s=limit_s, progress=heartbeat)
         except InputError as error:
@@ -119,8 +119,13 @@ def measure(
     return findings
 
 
+def cause_of(error: DecoderError | OSError) -> str:
+    """An operating system's own words may quote a path."""
+    return str(error) if isinstance(error, DecoderError) else "a stored file could not be read"
+
+
 @contextmanager
-def warm_decoder() -> Iterator[Decoder]:
+def _warm_decoder() -> Iterator[Decoder]:
     """Its process outlives the task, since starting one and loading the models takes as long as a short video."""
     try:
         decoder = _idle_decoders.pop()
@@ -177,7 +182,7 @@ def _run(job: Job, outfit: Outfit) -> None:
     except InputError as error:
         return _give_back(job, error.cause, damaged=True)
     except (DecoderError, OSError) as error:
-        return _give_back(job, str(error) if isinstance(error, DecoderError) else "its stored file could not be read")
+        return _give_back(job, cause_of(error))
     with trail.transaction():
         if not _mine(job).exists():
             return None

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from surveillance.analyses.forms import MOST_SHIFT_MINUTES
 from surveillance.analyses.inbox import MOST_AT_ONCE
-from surveillance.analyses.models import Analysis, Event, Instrument, Job, Span, Tally
+from surveillance.analyses.models import Analysis, Event, Instrument, Job, QualityTally, Span, Tally
 from surveillance.intake.models import HIGHEST_BOWEL_PREP, Examination, PartsDecision, PolypFree, Procedure
 from surveillance.pages.api import ReasonSerializer, RecordSerializer, VisibleRecord
 from surveillance.registry.models import Room
@@ -29,8 +29,18 @@ class EventSerializer(RecordSerializer[Event]):
         fields = ["id", "analysis", "first_frame", "last_frame", "key_frame", "key_box"]
 
 
+class QualityTallySerializer(RecordSerializer[QualityTally]):
+    adequate_percent = serializers.FloatField(read_only=True, allow_null=True)
+    adequate_fpd_percent = serializers.FloatField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = QualityTally
+        exclude = ["id", "tally"]
+
+
 class TallySerializer(RecordSerializer[Tally]):
     fpd_percent = serializers.FloatField(read_only=True, allow_null=True)
+    quality = QualityTallySerializer(source="qualities", many=True, read_only=True, help_text="One for each scorer.")
 
     class Meta:
         model = Tally

@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from surveillance.quality import views
 
 app_name = "quality"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("", views.overview, name="overview"), path("export/<slug:suffix>/", views.export, name="export")]

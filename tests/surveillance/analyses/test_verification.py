@@ -1,9 +1,9 @@
 import pytest
 
-from surveillance.analyses.models import Analysis, Event, Tally
+from surveillance.analyses.models import Analysis, Event, QualityTally, Scoring, Tally
 from surveillance.intake.models import Procedure
 from tests.conftest import drop_triggers
-from tests.surveillance.analyses.measurements import measure_as, measurement
+from tests.surveillance.analyses.measurements import measure_as, measurement, scores
 from tests.surveillance.intake.recorder import stored_files
 
 
@@ -22,7 +22,9 @@ def flip_a_bit(path):
         (lambda home: Event.objects.update(last_frame=50), "The events of analysis"),
         (lambda home: Event.objects.all().delete(), "The events of analysis"),
         (lambda home: Tally.objects.update(flagged_frames=0), ": flagged_frames."),
-        (lambda home: Tally.objects.all().delete(), "is gone, and no entry deleted it"),
+        (lambda home: QualityTally.objects.all().delete(), "is gone, and no entry deleted it"),
+        (lambda home: QualityTally.objects.update(objective=1), ": objective."),
+        (lambda home: Scoring.objects.update(results=scores(score=1).to_bytes()), ": results."),
         (lambda home: Procedure.objects.update(exclusion="lesion"), ": exclusion."),
     ],
 )

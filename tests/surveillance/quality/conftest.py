@@ -1,0 +1,1 @@
+from tests.surveillance.intake.recorder import recorder, ward  # noqa: F401
