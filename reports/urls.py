@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from reports import views
 
@@ -9,4 +9,5 @@ urlpatterns = [
     path("<int:pk>/", views.report, name="report"),
     path("<int:pk>/pdf/", views.pdf, name="pdf"),
     path("<int:pk>/certificate/", views.certificate, name="certificate"),
+    path("studies/", include("reports.studies.urls")),
 ]

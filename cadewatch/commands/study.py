@@ -69,7 +69,6 @@ def command(table: Path | None, sample_size: tuple[float, float] | None, as_json
         if sample_size and not table:
             _size(sample_size, options, as_json)
         elif table and not sample_size:
-            options["scale"] = [word.strip() for word in (options["scale"] or "").split(",") if word.strip()]
             _study(table, Design.of({field.name: options[field.name] for field in fields(Design)}), options, as_json)
         else:
             raise click.UsageError("give either a TABLE or --sample-size")

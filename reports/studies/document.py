@@ -40,9 +40,11 @@ def _content(study: Findings) -> c.Content:
     design, results = study.cases.design, study.results
     cautions = [*wording.cautions(design, results, study.use), *study.cases.notes]
     figures = outline.key_figures(design, results)
+    chief, *further = wording.findings(design, results)
     first = [
-        c.Finding("Finding", wording.summary(design, results)),
+        c.Finding("Finding", chief),
         *([c.Figures(figures)] if figures else []),
+        *([c.Subheading("Further findings"), c.Bullets(further)] if further else []),
         *([c.Subheading("Before you rely on this"), c.Bullets(cautions)] if cautions else []),
         c.Subheading("How it was done"),
         c.Bullets(list(outline.methods(design, results))),

@@ -23,12 +23,15 @@ class DecisionCurve:
 def decision_curve(truth: Flags, called: Flags, risk: Floats | None, prevalence: float | None) -> DecisionCurve:
     """At the stated prevalence, or else at that of the cases."""
     share = float(truth.mean()) if prevalence is None else prevalence
+    # A risk is that among cases like these. Where the condition is rarer, it takes a higher one to reach a threshold.
+    odds = THRESHOLDS / (1 - THRESHOLDS) * (truth.mean() / (1 - truth.mean())) / (share / (1 - share))
+    in_these_cases = odds / (1 + odds)
 
     def net_benefit(found: Floats | float, false: Floats | float) -> list[float]:
         return list((found * share - false * (1 - share) * THRESHOLDS / (1 - THRESHOLDS)).tolist())
 
     def reaching(risks: Floats) -> Floats:
-        return 1 - np.searchsorted(np.sort(risks), THRESHOLDS) / len(risks)
+        return 1 - np.searchsorted(np.sort(risks), in_these_cases.round(12)) / len(risks)
 
     return DecisionCurve(
         share,

@@ -14,6 +14,10 @@ MOST_RATERS = 8
 class DesignError(Exception):
     """The choices do not make a study, whatever the table holds."""
 
+    @property
+    def sentence(self) -> str:
+        return f"{str(self)[0].upper()}{str(self)[1:]}."
+
 
 @dataclass(frozen=True)
 class Design:
@@ -47,7 +51,12 @@ class Design:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """From JSON, a form or a command, where lists stand for tuples and None for what was not chosen."""
+        """From JSON, a form or a command, where lists stand for tuples and None for what was not chosen.
+
+        A scale may be one text, with commas between its words.
+        """
+        if isinstance(scale := values.get("scale"), str):
+            values = {**values, "scale": [word.strip() for word in scale.split(",") if word.strip()]}
         return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items() if v is not None})
 
     @property

@@ -29,9 +29,9 @@ class Section:
 def outline(design: Design, results: Figures, use: int | None) -> list[Section]:
     sections = (
         Section("scores", "Scores", list(_scores(design, results))),
-        Section("gate", "With and without the quality gate", list(_gate(design, results))),
         Section("folds", "Cross-validation by patient", list(_folds(design, results))),
         Section("readers", "Readers", list(_readers(results))),
+        Section("gate", "With and without the quality gate", list(_gate(design, results))),
         Section("raters", "Agreement", list(_raters(results["agreement"]))),
         Section("grades", "Score against clinical grade", list(_grades(design, results))),
         Section("data", "Data check", list(_data_check(design, results, use))),
@@ -72,6 +72,8 @@ def methods(design: Design, results: Figures) -> Iterator[str]:
     if design.gate:
         rule = "says yes" if design.gate_above is None else f"is above {design.gate_above:g}"
         yield f"A case passes the quality gate where {design.gate} {rule}."
+    if design.prevalence:
+        yield f"Decision curves are for a prevalence of {100 * design.prevalence:g}%, with probabilities moved to it by Bayes' rule."
     if design.scale:
         yield f"Words count from 1 along the scale {', '.join(design.scale)}."
     yield "The figures hold for cases like these. How the cases were chosen, and their truth, are taken as given."
@@ -132,7 +134,7 @@ def _gate(design: Design, results: Figures) -> Iterator[Table]:
     counted = ("cases", "positives", "negatives", *["patients"] * bool(design.patient))
     yield Table("Cases", headings, [[key.capitalize(), *(f"{side[key]:,}" for side in sides)] for key in counted])
     for scores in zip(*(side["scores"] for side in sides), strict=True):
-        yield Table(scores[0]["name"], headings, _score_rows(design, scores))
+        yield Table(f"Accuracy of {scores[0]['name']}", headings, _score_rows(design, scores))
     yield from _pairs("Difference in AUC, with the gate", gate["passed"]["score_pairs"])
     for groups in zip(*(side["readers"]["groups"] for side in sides if side["readers"]), strict=True):
         rows = _call_rows([group["calls"] for group in groups], [group["at_prevalence"] for group in groups])
@@ -174,14 +176,14 @@ def _readers(results: Figures) -> Iterator[Table]:
     rows = [
         [
             f"{reader['name']} ({group['name'].lower()})",
-            *(w.share(reader["calls"][key]) for key in ("sensitivity", "specificity", "accuracy")),
+            *(w.share(reader["calls"][key]) for key in ("sensitivity", "specificity")),
             w.interval(reader["kappa_with_device"], ".2f"),
         ]
         for group in groups
         for reader in group["readers"]
     ]
     if len(rows) > 1:
-        yield Table("By reader", ["Reader", "Sensitivity", "Specificity", "Accuracy", "Kappa with the device"], rows)
+        yield Table("By reader", ["Reader", "Sensitivity", "Specificity", "Kappa with the device"], rows)
 
 
 def _mcnemar(title: str, pairs: Sequence[Figures]) -> Iterator[Table]:
@@ -238,7 +240,7 @@ def _grades(design: Design, results: Figures) -> Iterator[Table]:
         if design.patient:
             note += " A patient's cases at one grade are averaged."
         headings = [design.grade, "Patients" if design.patient else "Cases", "Mean ± SD", "Difference", "Dunnett p"]
-        yield Table(graded["score"], headings, rows, note)
+        yield Table(f"{graded['score']} by {design.grade}", headings, rows, note)
 
 
 def _data_check(design: Design, results: Figures, use: int | None) -> Iterator[Table]:

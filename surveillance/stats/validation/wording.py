@@ -75,7 +75,7 @@ def as_json(design: Design, results: Figures, notes: Sequence[str], use: int | N
 
 
 def summary(design: Design, results: Figures) -> str:
-    return " ".join(_findings(design, results))
+    return " ".join(findings(design, results))
 
 
 def cautions(design: Design, results: Figures, use: int | None) -> list[str]:
@@ -93,7 +93,7 @@ def _p_clause(p_value: float) -> str:
     return f"p {p_text(p_value)}" if p_value < 0.001 else f"p = {p_text(p_value)}"
 
 
-def _findings(design: Design, results: Figures) -> Iterator[str]:
+def findings(design: Design, results: Figures) -> Iterator[str]:
     if scores := results["scores"]:
         patients = f" of {counted(results['patients'], 'patient')}" if design.patient else ""
         areas = ", and ".join(f"{area(score)} for {score['name']}" for score in scores)
