@@ -14,6 +14,7 @@ from rest_framework.throttling import BaseThrottle
 
 MOST_BODY_MB = 32
 WINDOW_S = 60
+LINGER_S = 10
 
 
 class LimitsMiddleware(MiddlewareMixin):
@@ -39,6 +40,18 @@ class LimitsMiddleware(MiddlewareMixin):
         if str(size).isdecimal() and int(size) > most:
             return _refuse(request, 413, "Too large", f"What was sent is over the limit of {limit}. Nothing was saved.")
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code >= 400:
+            response._resource_closers.append(lambda: _discard_body(request))  # type: ignore[attr-defined]
+        return response
+
+
+def _discard_body(request: HttpRequest) -> None:
+    """Runs after the answer has gone. A sender that is cut off mid-body shows a broken connection, not our answer."""
+    deadline = time.monotonic() + LINGER_S
+    while time.monotonic() < deadline and request.read(1 << 16):
+        pass
 
 
 def _refuse(request: HttpRequest, status: int, title: str, cause: str) -> HttpResponse:

@@ -291,6 +291,7 @@ _every_s = {
     "purge videos": ("surveillance.intake.tasks.purge_videos", 3600),
     "send waiting mail": ("surveillance.outbox.tasks.send_waiting_mail", 60),
     "send waiting webhooks": ("surveillance.outbox.tasks.send_waiting_calls", 60),
+    "sweep instruments": ("surveillance.instruments.tasks.sweep", 60),
     "keep an audit checkpoint": ("audit.tasks.keep_checkpoint", 3600),
     "tidy up": ("cadewatch.celery.tidy_up", 3600),
     "heartbeat": ("cadewatch.celery.heartbeat", 60),

@@ -26,6 +26,8 @@ def test_serve_runs_everything_and_leaves_nothing_behind(tmp_path, mail_server, 
     with installation.serving():
         assert requests.get(installation.url, timeout=60).url.endswith("/account/login/?next=/")
         assert requests.get(f"{installation.url}/static/pages/cadewatch.css", timeout=60).status_code == 200
+        large = requests.post(f"{installation.url}/account/login/", bytes(40 * 10**6), timeout=60)
+        assert (large.status_code, "over the limit of 32 MB" in large.text) == (413, True)
 
         second = installation.run("serve", "--port=0")
         assert (second.returncode, "served already" in second.stderr) == (2, True)
