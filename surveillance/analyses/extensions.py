@@ -12,7 +12,7 @@ from surveillance.pages.layout import Link
 
 @dataclass(frozen=True)
 class Panel:
-    """A part of the page, beneath the timeline. It is left out where `context` gives None."""
+    """A part of the page, beneath the events. It is left out where `context` gives None."""
 
     order: int
     template: str

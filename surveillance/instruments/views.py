@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
@@ -196,14 +197,12 @@ def _state(in_use: bool) -> Badge:
     return Badge("In use", "good") if in_use else Badge("Not in use")
 
 
-def _activations(rows: Any) -> Table:
+def _activations(rows: QuerySet[Activation]) -> Table:
     recent = list(rows.select_related("model", "trial")[:RECENT])
     signed = {one.subject_id: one for one in signatures_of(Activation, [one.pk for one in recent])}
     columns = [
         Column("When", "activated_at"),
-        Column("Model", lambda one: one.model or "Built in"),
         Column("Signature", lambda one: "{0.name}: {0.meaning}".format(signed[str(one.pk)])),
-        Column("Trial", "trial"),
-        Column("Reason", "reason"),
+        Column("Model and grounds", lambda one: [part for part in (one.model, one.trial, one.reason) if part]),
     ]
     return Table(columns, recent, "Nothing has been signed into use.")

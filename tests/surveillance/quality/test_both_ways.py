@@ -12,8 +12,10 @@ from surveillance.stats.groups import Group
 from surveillance.stats.regression import allow_for_quality
 from tests.surveillance.intake.recorder import after
 
-EACH = 6
-USUAL, DIRTIER = np.linspace(0.02, 0.35, EACH), np.linspace(0.3, 0.65, EACH)
+# The share of the picture under stool. One patient in eight is badly prepared, and then seven in eight.
+USUAL = (0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.65)
+DIRTIER = (0.08, 0.55, 0.58, 0.61, 0.64, 0.67, 0.7, 0.73)
+EACH = len(USUAL)
 
 
 def test_a_worse_device_is_told_from_a_dirtier_colon(recorder):
@@ -21,7 +23,7 @@ def test_a_worse_device_is_told_from_a_dirtier_colon(recorder):
     for arm, (stools, factor) in enumerate(arms.values()):
         for number, stool in enumerate(stools):
             # The device fires on stool, so only `factor` is a change in the device itself.
-            share, at = factor * 0.09 * math.exp(3 * stool), after(30 * (arm * EACH + number))
+            share, at = factor * 0.09 * math.exp(2 * stool), after(30 * (arm * EACH + number))
             options = {"seconds": 2, "seed": number, "flagged_share": share, "created_at": at}
             draw_soiled_recording(recorder.path(f"case {arm}{number}.mp4"), Soiling(stool=stool), **options)
     recorder.scan()
