@@ -169,7 +169,7 @@ def inclusion_rows(sides: Sequence[tuple[int, Mapping[str, int]]]) -> list[tuple
 
 def measure_rows(comparison: Comparison) -> list[tuple[str, str, str]]:
     """A label and each group's figure, for every measure that at least one group has."""
-    first, second = map(_measures, comparison.groups)
+    first, second = map(measures_of, comparison.groups)
     return [(label, first.get(label, NOT_DEFINED), second.get(label, NOT_DEFINED)) for label in first | second]
 
 
@@ -206,7 +206,7 @@ def assessment_json(assessment: Assessment, warnings: Sequence[str] = ()) -> dic
     return as_json(assessment.comparison, warnings) | beside | {"paired": paired}
 
 
-def _measures(group: Description) -> dict[str, str]:
+def measures_of(group: Description) -> dict[str, str]:
     rows = {
         "Procedures": f"{group.n:,}",
         "Measured frames": f"{group.frames:,}",
