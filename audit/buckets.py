@@ -64,7 +64,7 @@ def as_os_errors() -> Iterator[None]:
         raise OSError(errno.EIO, f"The S3 server could not be used ({type(error).__name__})") from None
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class S3Path:
     server: S3Server = field(compare=False)
     bucket: str
@@ -133,7 +133,7 @@ class S3Path:
                     if not listed["Key"].endswith("/"):
                         yield listed["Key"].removeprefix(self._prefix), listed
 
-    def glob(self, pattern: str) -> list[Self]:
+    def glob(self, pattern: str) -> list["Place"]:
         return [self / name for name, _ in self.objects() if "/" not in name and fnmatchcase(name, pattern)]
 
 

@@ -281,7 +281,10 @@ if CELERY_BROKER_URL.startswith("redis"):
 # A message is only a hint, so no page waits for a broker that is down.
 CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
 CELERY_TASK_DEFAULT_QUEUE = "default"
-CELERY_TASK_ROUTES = {"surveillance.intake.*": {"queue": "intake"}, "*.analyze_waiting": {"queue": "analyses"}}
+_long_tasks = ("*.analyze_waiting", "*.cut_ahead", "*.draft_scheduled", "*.make_exports")
+CELERY_TASK_ROUTES = {"surveillance.intake.*": {"queue": "intake"}} | {
+    pattern: {"queue": "analyses"} for pattern in _long_tasks
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"

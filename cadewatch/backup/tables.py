@@ -34,7 +34,7 @@ def applied_migrations() -> list[Migration]:
 def models_after(migrations: Iterable[Migration]) -> list[type[Model]]:
     loader = MigrationLoader(None)
     nodes = [node for node in migrations if node in loader.graph.nodes]
-    found = loader.project_state(nodes).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    found = loader.project_state(nodes).apps.get_models(include_auto_created=True)
     return [model for model in found if model._meta.managed and not model._meta.proxy]
 
 
@@ -119,7 +119,8 @@ def load_rows(model: type[Model], names: list[str], file: IO[bytes], last: int) 
             if last:
                 cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [*_id_column(model), last])
         else:
-            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(names))})", rows)
+            for batch in _batches(rows):
+                cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(names))})", batch)
             if last:
                 cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
                 cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [model._meta.db_table, last])
@@ -142,7 +143,7 @@ def _as_text(value: object) -> str:
 
 
 def _fields(model: type[Model]) -> list["Field[Any, Any]"]:
-    return [field for field in model._meta.local_concrete_fields if not field.generated]  # type: ignore[attr-defined]
+    return [field for field in model._meta.local_concrete_fields if not field.generated]
 
 
 def _id_column(model: type[Model]) -> list[str]:
