@@ -1,17 +1,15 @@
-"""Two software versions, compared on the procedures on record."""
+"""Two software versions, as reports compare them."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.core.exceptions import ValidationError
-
-from inference.events import DURATION_CLASSES_S
 from surveillance.analyses.counts import Counts, ProcedureCounts, counts_for
 from surveillance.analyses.models import Instrument, Span
-from surveillance.drift import limits
+from surveillance.drift.comparing import Arm, Finding, answer
+from surveillance.drift.questions import Question, Side
 from surveillance.registry.models import Site, SoftwareVersion
-from surveillance.stats.comparison import Comparison, compare
-from surveillance.stats.groups import Group, Tally
+from surveillance.stats.comparison import Comparison
+from surveillance.stats.groups import Tally
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,10 @@ class Selection:
     def versions(self) -> tuple[SoftwareVersion, SoftwareVersion]:
         return self.reference, self.compared
 
+    @property
+    def question(self) -> Question:
+        return Question(Side(self.reference, self.site), Side(self.compared, self.site), self.span, self.instrument)
+
     def counts_of(
         self, version: SoftwareVersion, since: datetime | None = None, until: datetime | None = None
     ) -> Counts:
@@ -38,52 +40,24 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Arm:
-    version: SoftwareVersion
-    counts: Counts
-    group: Group
-
-
-@dataclass(frozen=True)
 class VersionComparison:
     selection: Selection
     """With the instrument that was used, unless no procedure was counted."""
-    arms: tuple[Arm, Arm]
-    result: Comparison
+    finding: Finding
 
     @property
-    def limits(self) -> list[str]:
-        instrument = self.selection.instrument
-        on_time_known = {arm.group.name: arm.counts.on_time_known for arm in self.arms}
-        return limits.particular(on_time_known, imported=bool(instrument and instrument.imported))
+    def arms(self) -> tuple[Arm, Arm]:
+        return self.finding.arms
+
+    @property
+    def result(self) -> Comparison:
+        return self.finding.result
 
 
 def compare_versions(selection: Selection) -> VersionComparison:
-    if selection.reference == selection.compared:
-        raise ValidationError({"compared": "Choose two different versions."})
-    first, second = (_arm(selection, version) for version in selection.versions)
-    instruments = list((first.counts.instruments | second.counts.instruments).values())
-    if len(instruments) > 1:
-        raise ValidationError(
-            {
-                "instrument": f"These procedures were measured by different instruments"
-                f" ({'; '.join(map(str, instruments))}), whose counts cannot be compared. Choose one, which leaves out"
-                " the procedures that it has not measured, or wait until all have been analysed again."
-            }
-        )
-    if instruments:
-        selection = replace(selection, instrument=instruments[0])
-    return VersionComparison(selection, (first, second), compare(first.group, second.group))
+    finding = answer(selection.question)
+    return VersionComparison(replace(selection, instrument=finding.instrument), finding)
 
 
 def tally_of(procedure: ProcedureCounts) -> Tally:
-    events = tuple(procedure.events[least_s] for least_s in DURATION_CLASSES_S) if procedure.events else None
-    return Tally(procedure.frames, procedure.flagged_frames, procedure.seconds, procedure.boxes, events)
-
-
-def _arm(selection: Selection, version: SoftwareVersion) -> Arm:
-    counts = selection.counts_of(version)
-    name = str(version)
-    if str(selection.reference) == str(selection.compared):
-        name += f" ({version.product.vendor})"
-    return Arm(version, counts, Group(name, tuple(map(tally_of, counts.procedures))))
+    return procedure.tally

@@ -6,34 +6,23 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.safestring import SafeString
+from django_htmx.http import HttpResponseClientRefresh
 
 from surveillance.access.rules import STAFF, Rule, signed_in
 from surveillance.access.scopes import visible
-from surveillance.drift import limits
-from surveillance.drift.forms import SelectionForm
-from surveillance.drift.versions import Selection, VersionComparison, compare_versions
+from surveillance.drift import answers
+from surveillance.drift.forms import KINDS, QuestionForm
+from surveillance.drift.presenting import verdict_badge
+from surveillance.drift.questions import Question, Side
+from surveillance.drift.versions import Selection
+from surveillance.intake.models import Procedure
 from surveillance.pages.forms import add_refusal
 from surveillance.pages.layout import Link
-from surveillance.pages.values import Badge
 from surveillance.registry.models import Deployment, SoftwareVersion
-from surveillance.stats import wording
-from surveillance.stats.comparison import Verdict
+
+__all__ = ["compare", "comparison_url", "verdict_badge"]
 
 MOST_SUGGESTIONS = 20
-
-
-def verdict_badge(verdict: Verdict) -> Badge:
-    """A lower FPD is not marked good: it may be lost sensitivity."""
-    headline = wording.HEADLINES[verdict]
-    match verdict:
-        case Verdict.WORSE:
-            return Badge(headline, "bad")
-        case Verdict.LOWER:
-            return Badge(headline, "warning")
-        case Verdict.WITHIN_MARGIN:
-            return Badge(headline, "good")
-    return Badge(headline)
 
 
 def parameters(selection: Selection) -> dict[str, object]:
@@ -42,29 +31,49 @@ def parameters(selection: Selection) -> dict[str, object]:
     return {name: record.pk for name, record in records.items() if record} | {"span": selection.span.value}
 
 
-def comparison_url(selection: Selection) -> str:
-    return f"{reverse('drift:compare')}?{urlencode(parameters(selection))}"
+def comparison_url(selection: Selection, kind: str = "versions") -> str:
+    return f"{address_of(kind)}?{urlencode(parameters(selection))}"
+
+
+def address_of(kind: str) -> str:
+    return reverse("drift:compare" if kind == "versions" else f"drift:{kind}")
 
 
 @Rule(STAFF)
-def compare(request: HttpRequest) -> HttpResponse:
-    form = SelectionForm(request.GET or None, signed_in(request))
-    context: dict[str, Any] = {
-        "title": "Compare versions",
-        "intro": "Whether one software version raises more false positives than another, in polyp-free colonoscopies.",
-        "form": form,
-    }
-    if not form.is_bound:
-        context["upgrades"] = _upgrades(request)
+def compare(request: HttpRequest, by: str = "versions") -> HttpResponse:
+    form = QuestionForm(request.GET or None, signed_in(request), by)
+    context: dict[str, Any] = {"title": f"Compare {by}", "intro": KINDS[by].intro, "form": form, "by": by}
+    context["tabs"] = [(name, address_of(name)) for name in KINDS]
+    if not form.is_bound and by in ("versions", "replays"):
+        context["suggestions"] = _successors(request) if by == "versions" else _replayed(request)
     elif form.is_valid():
         try:
-            context |= _shown(compare_versions(form.selection()))
+            question = form.question()
+            context |= answers.for_page(question) | _links(by, question)
         except ValidationError as error:
             add_refusal(form, error)
+    if "HX-Request" in request.headers:  # The page of one that is being worked out asks whether it is ready.
+        return HttpResponse(status=204) if context.get("working") else HttpResponseClientRefresh()
     return render(request, "drift/compare.html", context)
 
 
-def _upgrades(request: HttpRequest) -> list[Link]:
+def _links(kind: str, question: Question) -> dict[str, Any]:
+    first, second = question.sides
+    links: dict[str, Any] = {"sites": ", ".join(sorted(map(str, question.sites or ["all"])))}
+    if not question.paired and first.version and second.version:
+        links["lists"] = [Link(name, _list_of(side)) for name, side in zip(question.names, question.sides, strict=True)]
+    if kind == "versions" and first.version and second.version:
+        selection = Selection(first.version, second.version, question.span, first.site, question.instrument)
+        links["parameters"] = parameters(selection)
+    return links
+
+
+def _list_of(side: Side) -> str:
+    chosen = {"version": side.device.pk, "site": side.site and side.site.pk, "since": side.since, "until": side.until}
+    return f"{reverse('analyses:procedures')}?{urlencode({name: value for name, value in chosen.items() if value})}"
+
+
+def _successors(request: HttpRequest) -> list[Link]:
     """Each version that has been in service against its product's previous one, newest first."""
     in_service = visible(Deployment, request.user).values("version")
     versions = SoftwareVersion.objects.filter(pk__in=in_service).select_related("product").order_by("product", "id")
@@ -73,24 +82,11 @@ def _upgrades(request: HttpRequest) -> list[Link]:
     return [Link(f"{new} against {old.name}", comparison_url(Selection(old, new))) for old, new in newest]
 
 
-def _shown(comparison: VersionComparison) -> dict[str, Any]:
-    from surveillance.drift import chart
-
-    result, groups = comparison.result, [arm.group for arm in comparison.arms]
-    return {
-        "comparison": comparison,
-        "parameters": parameters(comparison.selection),
-        "badge": verdict_badge(result.verdict),
-        "sentence": wording.sentence(result),
-        "cautions": wording.cautions(result),
-        "key_figures": wording.key_figures(result),
-        # matplotlib draws names as outlines, and escapes them where it repeats them as comments.
-        "chart": SafeString(chart.comparison_svg(groups, result, width_in=9.5)),
-        "caption": chart.caption(groups),
-        "names": [f"{groups[0].name} (reference)", groups[1].name],
-        "measures": wording.measure_rows(result),
-        "tests": wording.significance_rows(result),
-        "test_headings": ["Two-sided p"],
-        "inclusion": wording.inclusion_rows([(len(a.group.tallies), a.counts.excluded) for a in comparison.arms]),
-        "limits": [limits.WHAT_FPD_IS, limits.WHAT_COUNTS, *comparison.limits, *limits.GENERAL],
-    }
+def _replayed(request: HttpRequest) -> list[Link]:
+    """Each version that videos were replayed through, against the one that their originals ran on."""
+    replays = visible(Procedure, request.user).filter(replay_of__deployment__isnull=False)
+    pairs = replays.values_list("replay_of__deployment__version", "replay_version").order_by("-replay_version")
+    found = [(old, new) for old, new in pairs.distinct()[:MOST_SUGGESTIONS] if old != new]
+    named = SoftwareVersion.objects.select_related("product").in_bulk([pk for pair in found for pk in pair])
+    selections = [Selection(named[old], named[new]) for old, new in found]
+    return [Link(f"{one.compared} against {one.reference}", comparison_url(one, "replays")) for one in selections]

@@ -85,10 +85,26 @@ def mark_replay(procedure: Procedure, original: Procedure | None, version: Softw
         settling.settle(procedure, "marked as a replay" if original else "no longer a replay")
 
 
+def note_lesion_marks(procedure: Procedure, marked: bool) -> None:
+    """A marked lesion overrules any statement that there was none, except pathology's. Call inside a transaction."""
+    procedure = settling.procedures().get(pk=procedure.pk)
+    if procedure.lesion_marked == marked:
+        return
+    if procedure.replay_of_id:
+        raise ValidationError(f"{procedure} is a replay. Mark the lesion on its original, {procedure.replay_of}.")
+    if procedure.polyp_free != PolypFree.NO:
+        if procedure.polyp_free_basis == Basis.PATHOLOGY:
+            raise ValidationError(f"{procedure} has its finding from pathology, so only pathology can correct it.")
+        procedure.by_hand = [name for name in procedure.by_hand if name != "polyp_free"]
+    procedure.lesion_marked = marked
+    settling.store(procedure, "lesion marked" if marked else "lesion marks removed")
+
+
 def split(procedure: Procedure, at_s: float, reason: str) -> Procedure:
     """End a procedure `at_s` seconds in, and give the rest to a new one. What was said of the whole is dropped."""
     with _correcting(reason):
         first = _recorded(procedure)
+        _refuse_if_marked(first)
         if first.replay_of_id:
             raise ValidationError(f"{first} is marked as a replay. Undo that, split it, and mark each part.")
         if not SHORTEST_PART_S <= at_s <= first.duration_s - SHORTEST_PART_S:
@@ -121,6 +137,7 @@ def _correcting(reason: str) -> Iterator[None]:
 
 
 def _refuse_as_replay(procedure: Procedure, original: Procedure, version: SoftwareVersion) -> None:
+    _refuse_if_marked(procedure)
     if original == procedure:
         raise ValidationError({"original": "A procedure cannot be a replay of itself."})
     if original.replay_of_id:
@@ -129,6 +146,11 @@ def _refuse_as_replay(procedure: Procedure, original: Procedure, version: Softwa
         raise ValidationError(f"{procedure} is the original of other replays.")
     if twin := original.replays.filter(replay_version=version, set_aside=False).exclude(pk=procedure.pk).first():
         raise ValidationError(f"{twin} is already that replay. Set it aside first, if this one replaces it.")
+
+
+def _refuse_if_marked(procedure: Procedure) -> None:
+    if procedure.lesion_marked:
+        raise ValidationError(f"{procedure} has lesions marked on its timeline. Remove them first.")
 
 
 def _recorded(procedure: Procedure) -> Procedure:
@@ -176,6 +198,8 @@ def _apply(
     if examination := plain.get("examination"):
         _refuse_foreign(procedure, examination)
         settling.yield_to_worklist(procedure, examination)
+    if polyp_free and polyp_free != PolypFree.NO:
+        _refuse_if_marked(procedure)
     from_pathology = procedure.polyp_free_basis == Basis.PATHOLOGY
     if polyp_free and from_pathology and not by_pathology:
         if polyp_free != procedure.polyp_free:

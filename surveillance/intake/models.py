@@ -204,6 +204,7 @@ class Basis(models.TextChoices):
     IMPORT = "import", "an imported table"
     PERSON = "person", "a person's statement"
     PATHOLOGY = "pathology", "pathology"
+    MARKS = "marks", "the lesions marked on its timeline"
 
 
 class Doubt(models.TextChoices):
@@ -270,6 +271,7 @@ class Procedure(models.Model):
     one_patient = models.BooleanField(default=False, help_text="A person confirmed it as one procedure of its own.")
     set_aside = models.BooleanField(default=False)
     lesion_reported = models.BooleanField(default=False, help_text="A reviewer saw a lesion in it.")
+    lesion_marked = models.BooleanField(default=False, help_text="A lesion is marked on its timeline.")
     measured = models.CharField(max_length=10, choices=Measured, default=Measured.PENDING)
     exclusion = models.CharField(max_length=20, choices=Exclusion, blank=True, help_text="Empty: it counts.")
     replay_of = models.ForeignKey(

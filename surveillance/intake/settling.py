@@ -186,6 +186,8 @@ def _finding(procedure: Procedure) -> tuple[str, str]:
         return PolypFree.UNKNOWN, ""  # Its original's finding holds for it.
     if listed and listed.pathology_lesion:
         return PolypFree.NO, Basis.PATHOLOGY
+    if procedure.lesion_marked:
+        return PolypFree.NO, Basis.MARKS
     if listed and listed.lesion_seen is not None:
         return PolypFree.NO if listed.lesion_seen else PolypFree.YES, Basis.WORKLIST
     if source and source.polyp_free_only:

@@ -1,1 +1,1 @@
-"""Procedures with polyps: what the device finds, beside what it raises falsely."""
+"""Whether a device still finds lesions: the other side of its false positives."""

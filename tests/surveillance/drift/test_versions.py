@@ -104,6 +104,7 @@ def test_queries_do_not_grow_with_procedures(upgraded, client_as):
     queries()
     few = queries()
     count(upgraded.room, LATER, range(20))
+    queries()
     assert queries() == few
 
 
