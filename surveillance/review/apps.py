@@ -3,3 +3,20 @@ from django.apps import AppConfig
 
 class ReviewConfig(AppConfig):
     name = "surveillance.review"
+
+    def ready(self) -> None:
+        from audit import verification
+        from surveillance.access.rules import blinders
+        from surveillance.intake.signals import procedure_changed
+        from surveillance.pages import layout
+        from surveillance.review import answering, models, panels, proofs, stages
+
+        blinders.append(answering.is_blinded)
+        procedure_changed.connect(stages.follow_erasure)
+        verification.cover(models.Sample, models.Assignment, models.Answer, models.Sighting)
+        verification.register("review hashes")(proofs.check)
+        layout.menu.append(layout.MenuItem("Validation", 5, "My reviews", "review:mine"))
+        layout.menu.append(layout.MenuItem("Validation", 10, "Review samples", "review:samples"))
+        layout.menu.append(layout.MenuItem("Validation", 15, "Review results", "review:results"))
+        layout.panels.append(layout.Panel(1, "review/open_sightings.html", "review:sightings", panels.open_sightings))
+        layout.panels.append(layout.Panel(2, "review/assignments.html", "review:mine", panels.own_assignments))

@@ -15,12 +15,14 @@ from surveillance.review.models import Drawn
 from surveillance.stats.causes import LESION, CauseChanges, CauseTable, ReviewedProcedure, find_changes, tabulate
 
 Side = tuple[str, QuerySet[Drawn]]
+Tabulated = tuple[CauseTable, list[ReviewedProcedure]]
 
 
 def causes_of(
     version: SoftwareVersion, *, sites: Sites = None, since: datetime | None = None, until: datetime | None = None
 ) -> CauseTable | None:
-    return table_of((str(version), evidence.of_version(Kind.CAUSES, version, sites, since, until)))
+    tables = tabulated((str(version), evidence.of_version(Kind.CAUSES, version, sites, since, until)))
+    return tables[0][0] if tables else None
 
 
 def cause_changes(
@@ -33,29 +35,26 @@ def cause_changes(
 ) -> CauseChanges | None:
     sites = None if sites is None else list(sites)
     sides = ((str(one), evidence.of_version(Kind.CAUSES, one, sites, since, until)) for one in (reference, compared))
-    return changes_of(*sides)
+    return _changes(*sides)
 
 
 def changes_between(
     before: QuerySet[Procedure], after: QuerySet[Procedure], names: tuple[str, str] = ("before", "after")
 ) -> CauseChanges | None:
     """For any two sets of procedures, such as those of a baseline and those since an alert."""
-    return changes_of((names[0], evidence.among(Kind.CAUSES, before)), (names[1], evidence.among(Kind.CAUSES, after)))
+    return _changes((names[0], evidence.among(Kind.CAUSES, before)), (names[1], evidence.among(Kind.CAUSES, after)))
 
 
-def table_of(side: Side) -> CauseTable | None:
-    tabulated = _tabulated(side)
-    return tabulated[0][0] if tabulated else None
+def compare(first: Tabulated, second: Tabulated) -> CauseChanges:
+    return find_changes((first[0], second[0]), first[1], second[1])
 
 
-def changes_of(first: Side, second: Side) -> CauseChanges | None:
-    if not (tabulated := _tabulated(first, second)):
-        return None
-    (before, earlier), (after, later) = tabulated
-    return find_changes((before, after), earlier, later)
+def _changes(first: Side, second: Side) -> CauseChanges | None:
+    tables = tabulated(first, second)
+    return compare(*tables) if tables else None
 
 
-def _tabulated(*sides: Side) -> list[tuple[CauseTable, list[ReviewedProcedure]]]:
+def tabulated(*sides: Side) -> list[Tabulated]:
     """Over the instrument and span most recently reviewed on every side: events of different ones are not alike."""
     grounds = ("sample__instrument", "sample__span")
     newest = [
@@ -65,11 +64,11 @@ def _tabulated(*sides: Side) -> list[tuple[CauseTable, list[ReviewedProcedure]]]
         }
         for _, drawn in sides
     ]
-    shared = [ground for ground in newest[0] if all(ground in other for other in newest)]
+    shared = [ground for side in newest[:1] for ground in side if all(ground in other for other in newest)]
     if not shared:
         return []
     instrument, span = max(shared, key=newest[0].__getitem__)
-    tabulated = []
+    tables = []
     for name, drawn in sides:
         findings = evidence.findings_in(drawn.filter(sample__instrument=instrument, sample__span=span))
         procedures = [
@@ -81,5 +80,5 @@ def _tabulated(*sides: Side) -> list[tuple[CauseTable, list[ReviewedProcedure]]]
         table = tabulate(
             name, str(Span(span).label), procedures, lesions=lesions, agreement=evidence.agreement_in(findings)
         )
-        tabulated.append((table, procedures))
-    return tabulated
+        tables.append((table, procedures))
+    return tables

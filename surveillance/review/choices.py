@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db import models
 
-from surveillance.stats.causes import CAUSES, LESION, NO_BOX
+from surveillance.stats.causes import CAUSES, CONTENTS, LESION, NO_BOX, WALL
 
 BOX = "box"
 
@@ -22,14 +22,19 @@ class Choice:
     group: str
 
 
-# A letter of each cause's name, in the order of CAUSES. The lesion's key lies far from them all: it mails the officer.
+# A letter of each cause's name, in the order of CAUSES. The lesion's key is no letter: it mails the officer.
 _KEYS = dict(zip(CAUSES, "FNVSLITEMHWBUGCDAP", strict=True))
 
 CHOICES: dict[str, tuple[Choice, ...]] = {
     Kind.CAUSES: (
-        *(Choice(code, cause.label, _KEYS[code], cause.family) for code, cause in CAUSES.items()),
-        Choice(NO_BOX, "no box here", "X", "no false positive"),
-        Choice(LESION, "a real lesion", "1", "no false positive"),
+        *(
+            Choice(code, cause.label, _KEYS[code], family)
+            for family in (WALL, CONTENTS)
+            for code, cause in CAUSES.items()
+            if cause.family == family
+        ),
+        Choice(NO_BOX, "no box here", "X", "none of these"),
+        Choice(LESION, "a real lesion", "9", "none of these"),
     ),
     Kind.FRAMES: (
         Choice(BOX, "an alert box", "Y", "this frame shows"),

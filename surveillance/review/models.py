@@ -173,7 +173,7 @@ class Sighting(models.Model):
     reported_at = models.DateTimeField(default=timezone.now)
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.OPEN)
     reason = models.CharField(max_length=1000, blank=True)
-    hold = models.ForeignKey(Hold, models.PROTECT, related_name="+")
+    hold = models.ForeignKey(Hold, models.PROTECT, null=True, blank=True, related_name="+")
 
     class Meta:
         ordering = ["-id"]

@@ -193,7 +193,7 @@ def _counts(procedures: Sequence[ReviewedProcedure]) -> np.typing.NDArray[np.int
 
 
 def _rate_test(first: Sequence[ReviewedProcedure], second: Sequence[ReviewedProcedure], cause: str) -> float:
-    """The exact conditional test of two Poisson rates, on counts divided by their design effect (Rao and Scott 1999)."""
+    """The exact conditional test of two Poisson rates, on counts divided by their design effect between procedures."""
     sides = [_rate(side, cause) for side in (first, second)]
     # A side that saw little or none of a cause cannot show how it clusters.
     effect = max(effect for _, _, effect in sides)

@@ -41,6 +41,7 @@ class DetectorCheck:
     boxed_if_unflagged: Percent | None
     frames: int
     flagged_frames: int
+    unflagged_frames: int
     procedures: int
     false_frames: int
     missed_frames: int
@@ -86,6 +87,7 @@ def check_detector(
         boxed_if_unflagged=missed,
         frames=len(frames),
         flagged_frames=len(flagged),
+        unflagged_frames=len(clear),
         procedures=procedures,
         false_frames=sum(not frame.has_box for frame in flagged),
         missed_frames=sum(frame.has_box for frame in clear),
