@@ -1,14 +1,20 @@
-"""What `cadewatch analyze` prints for a person, and its table."""
+"""What `cadewatch analyze` and `cadewatch quality` print for a person, and the table for `compare`."""
 
 from collections.abc import Mapping
 
 from inference.batch import Procedure
 from inference.errors import InputError
 from inference.measurement import FPS
+from inference.quality.instrument import QualityInstrument
+from inference.quality.rating import Rating
+from inference.quality.scales import Kind
+from inference.quality.summary import QualitySummary
 from inference.results import Result
 from surveillance.tables.writing import Cell, to_csv
 
 TABLE_HEADER = ("group", "procedure", "seconds", "frames", "boxes", "flagged_frames", "events", "instrument", "notes")
+QUALITY_HEADER = ("objective", "cleansing", "adequate_frames", "adequate_flagged_frames", "quality_instrument")
+MOST_STRETCHES = 5
 
 
 def as_text(name: str, result: Result) -> str:
@@ -31,12 +37,73 @@ def as_text(name: str, result: Result) -> str:
         if screening.full_pass
         else f"picked {screening.picked:,}; missed a box on {screening.missed} of {screening.sampled} others sampled",
     }
-    lines = [*rows.items(), *(("Warning", warning) for warning in result.warnings)]
+    lines = list(rows.items())
+    if quality := result.quality:
+        lines += _quality_rows(quality, timed=True).items()
+        if quality.means:
+            bands = (f"{band.name} {_percent(band.fpd_percent)}" for band in quality.bands)
+            lines.append(("FPD", f"in adequate frames {_percent(quality.adequate_fpd_percent)}; {', '.join(bands)}"))
+        lines += [("Scorer", scorer.statement) for scorer in quality.instrument.scorers]
+    return _block(name, [*lines, *(("Warning", warning) for warning in result.warnings)])
+
+
+def rating_as_text(rating: Rating) -> str:
+    values, rows = rating.as_dict(), _quality_rows(rating.summary, timed=rating.is_timed)
+    if rating.adequate is not None:
+        word = "qualified" if rating.kind == Kind.CONFOCAL else "adequate"
+        classes = [f"{name} {values[name]}" for name in ("cleaning", "expansion") if values[name]]
+        rows = {"Verdict": "; ".join([word if rating.adequate else f"not {word}", *classes])} | rows
+    return _block(str(rating.study.path), [*rows.items(), *(("Warning", each) for each in rating.warnings)])
+
+
+def validation(instrument: QualityInstrument) -> str:
+    return "\n".join(scorer.statement for scorer in instrument.scorers)
+
+
+def _quality_rows(summary: QualitySummary, *, timed: bool) -> dict[str, str]:
+    means = summary.means
+    if means is None:
+        return {"Quality": "not scored: no frame shows the inside of a patient"}
+    parts = f"sharpness {means.blur:.1f}, illumination {means.illumination:.1f}, freedom from glare {means.glare:.1f}"
+    rows = {"Objective": f"{means.objective:.2f} of 5 ({parts})"}
+    if means.cleansing is not None:
+        cover = f"bubbles {means.bubbles:.0%}, bile {means.bile:.0%}, debris {means.debris:.0%}"
+        rows["Cleansing"] = f"{means.cleansing:.2f} of 5 ({cover})"
+        if all(summary.thirds):
+            thirds = (f"{third.cleansing:.2f}" if third and third.cleansing else "none" for third in summary.thirds)
+            rows["Thirds"] = f"cleansing {', '.join(thirds)}"
+    if summary.scored_frames > 1:
+        minutes = f", {summary.adequate_minutes:.1f} minutes" * timed
+        rows["Adequate"] = f"{summary.adequate_percent:.0f}% of {summary.scored_frames:,} frames{minutes}"
+    if timed and summary.poor:
+        listed = [f"{each.start_s:.1f} to {each.end_s:.1f} s ({each.reason})" for each in summary.poor]
+        more = len(listed) - MOST_STRETCHES
+        rows["Poor"] = ", ".join(listed[:MOST_STRETCHES]) + f" and {more} more" * (more > 0)
+    return rows
+
+
+def _percent(value: float | None) -> str:
+    return "not measured" if value is None else f"{value:.2f}%"
+
+
+def _block(name: str, lines: list[tuple[str, str]]) -> str:
     return "\n".join([name, *(f"  {label:<9} {text}" for label, text in lines)])
 
 
 def table_csv(outcomes: Mapping[Procedure, Result | InputError]) -> bytes:
-    return to_csv(TABLE_HEADER, [(each.group, each.name, *_cells(outcome)) for each, outcome in outcomes.items()])
+    scored = any(isinstance(outcome, Result) and outcome.quality for outcome in outcomes.values())
+    rows = [
+        (each.group, each.name, *_cells(outcome), *_quality_cells(outcome) * scored)
+        for each, outcome in outcomes.items()
+    ]
+    return to_csv(TABLE_HEADER + QUALITY_HEADER * scored, rows)
+
+
+def _quality_cells(outcome: Result | InputError) -> tuple[Cell, ...]:
+    quality = outcome.quality if isinstance(outcome, Result) else None
+    if quality is None or quality.covariates is None:
+        return (None,) * len(QUALITY_HEADER)
+    return *quality.covariates, quality.adequate_frames, quality.adequate_flagged_frames, quality.instrument.key[:12]
 
 
 def _cells(outcome: Result | InputError) -> tuple[Cell, ...]:

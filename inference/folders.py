@@ -8,7 +8,9 @@ from inference.classifier import CLASSIFIER_FILE
 from inference.errors import InputError
 from inference.overlay.classes import SCREEN_CELL
 from inference.overlay.model import Model
+from inference.quality.instrument import quality_instrument
 from inference.quality.models import QualityModel
+from inference.quality.scales import Kind, Task
 
 TRIAL_SIDE = 64
 
@@ -18,6 +20,7 @@ def check_folder(folder: Path) -> Model | QualityModel:
     if (folder / CLASSIFIER_FILE).is_file():
         scorer = QualityModel(folder)
         scorer.chances(np.full(scorer.shape, 128, np.uint8))
+        quality_instrument([scorer], Kind.CONFOCAL if scorer.task == Task.QUALIFIED else Kind.COLON)
         return scorer
     model, grey = Model(folder), np.full((3, TRIAL_SIDE, TRIAL_SIDE), 128, np.uint8)
     try:

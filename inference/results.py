@@ -5,6 +5,7 @@ from typing import Any
 
 from inference.geometry import runs
 from inference.measurement import FPS, Measurement
+from inference.quality.summary import QualitySummary
 from inference.summary import Summary
 
 
@@ -12,6 +13,7 @@ from inference.summary import Summary
 class Result:
     measurement: Measurement
     summary: Summary
+    quality: QualitySummary | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -48,7 +50,7 @@ class Result:
             "screening": asdict(measurement.screening),
             "instrument": {"key": measurement.instrument.key, **asdict(measurement.instrument)},
             "warnings": self.warnings,
-        }
+        } | ({"quality": self.quality.as_dict()} if self.quality else {})
 
     def boxes_csv(self) -> str:
         rows = (

@@ -29,6 +29,7 @@ MARKERS = {
     "cyan brackets": MarkerStyle((0, 230, 240), "brackets", 5, 19),
     "blue, half opaque": MarkerStyle((30, 80, 255), stroke=4, opacity=0.5),
     "green circle": MarkerStyle(shape="circle"),
+    "green, filled with a 20% tint": MarkerStyle(tint=0.2),
 }
 
 
@@ -95,7 +96,9 @@ def main() -> None:
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
     files = sorted(arguments.stills.glob("*.jpg"))[arguments.first :: arguments.every]
-    stills = [cv2.resize(cv2.imread(file, cv2.IMREAD_COLOR_RGB), (540, 540), interpolation=cv2.INTER_AREA) for file in files]
+    stills = [
+        cv2.resize(cv2.imread(file, cv2.IMREAD_COLOR_RGB), (540, 540), interpolation=cv2.INTER_AREA) for file in files
+    ]
     plain = [scores(as_jpeg(still)) for still in stills]
     print(f"{sum(each['adequate'] for each in plain)} of {len(plain)} undamaged stills are adequate.\n")
     print("| Damage | Score | Mean Spearman within a still | Mean score, from none to level 4 |\n|---|---|---|---|")

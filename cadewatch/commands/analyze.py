@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -33,6 +34,15 @@ def seconds(text: str) -> float:
     "--draws-graphics", is_flag=True, help="The device draws permanent graphics: leave out time without them."
 )
 @click.option("--model", type=click.Path(path_type=Path), metavar="FOLDER", help="Use weights from `cadewatch train`.")
+@click.option("--quality", is_flag=True, help="Score image quality too, and give FPD for adequate frames and by band.")
+@click.option(
+    "--quality-model",
+    "quality_folders",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Score quality with this model from `cadewatch train --task`. Repeat it for other tasks.",
+)
 @click.option("--full-pass", is_flag=True, help="Send every frame to the detector, not only those the screen picks.")
 @click.option("--threads", type=click.IntRange(1, 64), help="Decoder threads.")
 def command(
@@ -46,6 +56,8 @@ def command(
     parts: bool,
     draws_graphics: bool,
     model: Path | None,
+    quality: bool,
+    quality_folders: tuple[Path, ...],
     full_pass: bool,
     threads: int | None,
 ) -> None:
@@ -60,13 +72,19 @@ def command(
         if procedure.doubt:
             raise InputError(procedure.files[0], procedure.doubt)
         with progress_bar(f"Analysing {procedure.name}") as progress:
-            found = inference.analyze(
-                procedure.files, model=weights, full_pass=full_pass, threads=threads, progress=progress
-            )
+            how: dict[str, Any] = {"model": weights, "full_pass": full_pass, "threads": threads, "progress": progress}
+            if quality or scorers:
+                found, scores = inference.analyze_with_quality(procedure.files, quality_models=scorers, **how)
+            else:
+                found, scores = inference.analyze(procedure.files, **how), None
         span = frames_of_span(found.frames, start_s, end_s)
         if not span:
             raise InputError(procedure.files[0], f"has no frame in that span: it has {found.frames} at 30 a second")
-        result = inference.Result(found, inference.summarize(found, start_s, end_s, draws_graphics=draws_graphics))
+        result = inference.Result(
+            found,
+            inference.summarize(found, start_s, end_s, draws_graphics=draws_graphics),
+            scores and inference.summarize_quality(scores, found, start_s, end_s, draws_graphics=draws_graphics),
+        )
         if boxes:
             boxes.write_text(result.boxes_csv())
         if annotated:
@@ -84,6 +102,8 @@ def command(
         procedures = [whole] if single else inference.find_procedures(paths)
         _check_outputs([boxes, annotated, table], [file for procedure in procedures for file in procedure.files])
         weights = inference.Model(model) if model else None
+        scorers = [inference.QualityModel(folder) for folder in quality_folders]
+        inference.quality_instrument(scorers)
         outcomes: dict[Procedure, inference.Result | InputError] = {}
         for procedure in procedures:
             try:

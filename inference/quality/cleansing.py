@@ -31,7 +31,7 @@ class Look:
 
 
 IN_GAS = Look((23, 27), (0.035, 0.07), under_fluid=False)
-UNDER_FLUID = Look((30, 44), (0.015, 0.05), under_fluid=True)
+UNDER_FLUID = Look((30, 39), (0.015, 0.05), under_fluid=True)
 HUE_MARGIN = 13
 # A film that only tints the mucosa orange hides this much of it.
 STAIN_COVER = 0.25

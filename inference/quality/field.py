@@ -66,7 +66,7 @@ class Screen:
         self.lit = largest_patch(lit_mask(self.survey))
         self.picture = bounds(self.lit)
 
-    @property
+    @cached_property
     def is_inside(self) -> bool:
         return view_of(self.survey, self.picture) == View.INSIDE
 

@@ -22,9 +22,9 @@ _CURVATURES = tuple(
 )
 # Immerkær's noise mask (1996), scaled so that white noise gives its standard deviation.
 _GRAIN = np.array([1, -2, 1], np.float32) * np.float32((np.pi / 2) ** 0.25 / 6**0.5)
-# What white noise of one grey level adds to the fine curvature.
-GRAIN_CURVATURE = 0.17
-TEXTURE_GRAIN = 1.3
+# What noise of one grey level adds to the fine curvature: 0.17 if it is white, and more once a codec has smoothed it.
+GRAIN_CURVATURE = 0.27
+TEXTURE_GRAIN = 1.1
 HALF_SHARP, SHARPNESS_POWER = 0.013, 2.5
 HALF_LIT_LUMA = 45
 HALF_GRAINY = 3.5
@@ -55,7 +55,8 @@ def clarity_of(field: Field) -> Clarity:
     speckle = tiles.means(np.abs(cv2.sepFilter2D(field.luma, -1, _GRAIN, _GRAIN)))
     unexplained = speckle**2 - (TEXTURE_GRAIN * curvatures.mean(0)) ** 2
     grain = max(0.0, float(np.quantile(unexplained, 0.3))) ** 0.5
-    return Clarity(_sharpness(fine, curvatures, tiles, grain), _light(field, grain), _no_glare(field))
+    floor = GRAIN_CURVATURE * float(np.quantile(speckle, 0.3))
+    return Clarity(_sharpness(fine, curvatures, tiles, floor), _light(field, grain), _no_glare(field))
 
 
 class Tiles:
@@ -71,13 +72,13 @@ class Tiles:
         return np.asarray(totals[self.used] / self.cover[self.used])
 
 
-def _sharpness(fine: Image, curvatures: Image, tiles: Tiles, grain: float) -> float:
+def _sharpness(fine: Image, curvatures: Image, tiles: Tiles, floor: float) -> float:
     """Fine detail in the smoothest direction, partly as a share of coarse detail, which blur spares.
 
     Fine detail alone would call smooth mucosa blurred. The share alone would rise again once only noise is left.
     """
     level = tiles.means(fine) + 30
-    curvatures = np.sqrt(np.maximum(curvatures**2 - (GRAIN_CURVATURE * grain) ** 2, (0.3 * curvatures) ** 2))
+    curvatures = np.sqrt(np.maximum(curvatures**2 - floor**2, (0.3 * curvatures) ** 2))
     coarse = tiles.means(np.abs(fine - cv2.blur(fine, (9, 9))))
     detail = _log_mean(curvatures / level).min() - 0.35 * _log_mean(coarse / level)
     return float(1 / (1 + (HALF_SHARP / np.exp(detail)) ** SHARPNESS_POWER))

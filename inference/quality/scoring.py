@@ -39,7 +39,7 @@ class Sampler:
         self.kind, self.instrument = kind, quality_instrument(models, kind, every_picture=every_picture)
         self.models = {model.task: model for model in models}
         self.rows: list[tuple[Any, ...]] = []
-        self.frames = 0
+        self.frames = self.strange = 0
 
     def read(self, picture: Picture) -> None:
         step = self.instrument.every_frames
@@ -73,6 +73,8 @@ class Sampler:
             adequate = cleansing >= ADEQUATE_CLEANSING
         else:
             adequate = objective > ADEQUATE_OBJECTIVE and opened and cleaning >= Cleaning.SATISFACTORY
+            adequate &= screen.is_inside
+            self.strange += not screen.is_inside
         return objective, *parts, cleansing, cover.bubbles, cover.bile, cover.debris, cleaning, opened, adequate
 
     def _grade(self, task: Task, screen: Screen, built_in: float) -> float:

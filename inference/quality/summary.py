@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from inference.geometry import runs
 from inference.measurement import FPS, Measurement
+from inference.quality.instrument import QualityInstrument
 from inference.quality.record import SCORES, Quality
 from inference.quality.scales import ADEQUATE_OBJECTIVE, GOOD_SCORE, Cleaning
 from inference.summary import measured_in
@@ -60,6 +61,7 @@ class QualitySummary:
     thirds: tuple[Means | None, ...]
     bands: tuple[Band, ...]
     poor: tuple[Stretch, ...]
+    instrument: QualityInstrument
 
     @property
     def scored_frames(self) -> int:
@@ -103,6 +105,7 @@ class QualitySummary:
             "thirds": [third and asdict(third) for third in self.thirds],
             "bands": [asdict(band) | {"fpd_percent": band.fpd_percent} for band in self.bands],
             "poor": [asdict(stretch) for stretch in self.poor],
+            "instrument": self.instrument.as_dict(),
         }
 
 
@@ -142,6 +145,7 @@ def summarize_frames(quality: Quality, counted: Flags, flagged: Flags) -> Qualit
             for start, end in runs(poor)
             if end - start >= LEAST_POOR_S * FPS
         ),
+        instrument=quality.instrument,
     )
 
 

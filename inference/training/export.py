@@ -1,14 +1,13 @@
 """Writes trained networks into a model folder."""
 
-import warnings
 from pathlib import Path
 
-import onnx
 import torch
 from torch import nn
 
 from inference.overlay.model import DETECTOR_FILE, LARGEST_SIDE_KEY, SCREEN_FILE
 from inference.training.networks import FoldedDetector, FoldedScreen, Networks
+from inference.training.onnx_files import annotate, write_onnx
 from inference.training.recipe import Recipe
 
 UNFOLDED_FILE = "unfolded.pt"
@@ -23,19 +22,5 @@ def export(networks: Networks, recipe: Recipe, folder: Path) -> None:
 
 
 def _write_onnx(network: nn.Module, recipe: Recipe, path: Path) -> None:
-    example = torch.zeros((1, 3, 64, 96), dtype=torch.uint8)
-    with warnings.catch_warnings(action="ignore"):
-        # The tracing exporter is deprecated, but the newer one writes the source's paths into the file.
-        torch.onnx.export(
-            network.eval(),
-            (example,),
-            path,
-            input_names=["yuv"],
-            output_names=["output"],
-            dynamic_axes={"yuv": {2: "rows", 3: "columns"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    model = onnx.load(path)
-    onnx.helper.set_model_props(model, {LARGEST_SIDE_KEY: str(recipe.largest_side)})
-    onnx.save(model, path)
+    write_onnx(network, torch.zeros((1, 3, 64, 96), dtype=torch.uint8), path, "yuv", {2: "rows", 3: "columns"})
+    annotate(path, {LARGEST_SIDE_KEY: str(recipe.largest_side)})

@@ -8,6 +8,7 @@ MATROSKA = bytes.fromhex("1a45dfa3")
 ASF = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
 ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 TS_SYNC = b"\x47"
+GIF_TRAILER = b"\0;"
 
 
 def is_cut_off(file: BinaryIO) -> bool:
@@ -21,6 +22,8 @@ def is_cut_off(file: BinaryIO) -> bool:
         return _riff_end(file) > size + 1
     if head.startswith(ASF) and (start := head.find(ASF_FILE_PROPERTIES)) > 0:
         return int.from_bytes(head[start + 40 : start + 48], "little") > size
+    if head.startswith(b"GIF8"):
+        return not _read(file, max(0, size - 4096), 4096).rstrip(b"\0\r\n").endswith(GIF_TRAILER)
     # A transport stream is whole packets of 188 bytes; Blu-ray's form puts 4 more before each.
     for packet in (188, 192):
         if head[packet - 188 :: packet][:5] == TS_SYNC * 5:

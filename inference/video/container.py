@@ -25,7 +25,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 STILL_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 STILL_FORMATS = ("bmp_pipe", "jpeg_pipe", "png_pipe", "tiff_pipe", "webp_pipe")
-VIDEO_FORMATS = ("asf", "avi", "h264", "hevc", "matroska", "mov", "mpeg", "mpegts", "mpegvideo", "mxf")
+VIDEO_FORMATS = ("asf", "avi", "gif", "h264", "hevc", "matroska", "mov", "mpeg", "mpegts", "mpegvideo", "mxf")
 AUDIO_FORMATS = ("aac", "flac", "mp3", "ogg", "wav")  # opened only to say what is wrong
 # Only formats that hold their own pictures, and no protocol, so nothing that a file names is ever opened.
 SELF_CONTAINED = {

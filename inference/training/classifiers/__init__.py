@@ -1,0 +1,1 @@
+"""The papers' classifiers, trained on a site's own labelled frames through one path."""
