@@ -338,6 +338,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None, "docExpansion": "none"},
     "ENUM_NAME_OVERRIDES": {
         "VerdictEnum": "surveillance.drift.models.VERDICTS",
+        "ReviewKindEnum": "surveillance.review.choices.Kind",
     },
 }
 

@@ -7,11 +7,13 @@ class ReviewConfig(AppConfig):
     def ready(self) -> None:
         from audit import verification
         from surveillance.access.rules import blinders
+        from surveillance.instruments.sampling import frame_sources
         from surveillance.intake.signals import procedure_changed
         from surveillance.pages import layout
-        from surveillance.review import answering, models, panels, proofs, stages
+        from surveillance.review import answering, checks, models, panels, proofs, stages
 
         blinders.append(answering.is_blinded)
+        frame_sources.append(checks.reviewed_frames)
         procedure_changed.connect(stages.follow_erasure)
         verification.cover(models.Sample, models.Assignment, models.Answer, models.Sighting)
         verification.register("review hashes")(proofs.check)

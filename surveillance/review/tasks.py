@@ -9,7 +9,7 @@ from surveillance.review.models import OPEN, Drawn
 SHIFT_S = 30
 
 
-@shared_task(queue="analyses")
+@shared_task
 def cut_ahead(sample_id: int, after_id: int = 0) -> None:
     """Needs no sweep: whatever this does not reach is cut when a reviewer's screen asks for it."""
     stop = time.monotonic() + SHIFT_S

@@ -16,8 +16,8 @@ from surveillance.review.answering import give_answer
 from tests.surveillance.access.test_every_url import addresses
 from tests.surveillance.review.reviewed import answer_all, items_of
 
-STAYS_OPEN = r"/$|/setup/|/account/|/review/mine/|/api/v1/($|schema/|docs/|tokens/|people/me/|review-assignments/)"
-    r"|/(health|ready)"
+ONES_OWN = r"/$|/account/|/review/mine/|/api/v1/(tokens/|people/me/|review-assignments/)"
+STAYS_OPEN = rf"{ONES_OWN}|/healthz|/readyz|/api/v1/($|schema/|docs/)"
 GIVEAWAYS = re.compile(r"PolypEye|Acme|SN-1|North|Room 1|Procedure \d|2026-0[24]")
 
 
