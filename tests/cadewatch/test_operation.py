@@ -74,7 +74,8 @@ def test_logs_name_the_route_and_the_fault_but_no_patient(client_as, caplog, mon
 
 
 def test_too_many_requests_are_refused_for_one_person_and_one_minute(client_as, api_as, settings, monkeypatch):
-    monkeypatch.setattr(limits.time, "time", lambda now=timezone.now().timestamp() // 60 * 60: now + 45)
+    minute = timezone.now().timestamp() // 60 * 60
+    monkeypatch.setattr(limits.time, "time", lambda: minute + 45)
     caches["requests"].clear()
     settings.REQUESTS_PER_MINUTE = 2
     busy, other, script = client_as(), client_as(), api_as()
@@ -83,7 +84,7 @@ def test_too_many_requests_are_refused_for_one_person_and_one_minute(client_as, 
     assert other.get("/").status_code == 200
     *_, refused = (script.get("/api/v1/", HTTP_X_FORWARDED_FOR=f"10.0.0.{number}") for number in range(3))
     assert (refused.status_code, refused["Retry-After"], "limit" in refused.json()["detail"]) == (429, "15", True)
-    monkeypatch.setattr(limits.time, "time", lambda later=limits.time.time() + 15: later)
+    monkeypatch.setattr(limits.time, "time", lambda: minute + 60)
     assert busy.get("/").status_code == 200
 
 
