@@ -19,7 +19,7 @@ _REFRESHES = {
 }
 _BY_NAME = "The column of that name, if there is one"
 GROUPS = {
-    "Truth and scores": ("truth", "positive", "scores", "patient"),
+    "Truth and scores": ("truth", "patient", "positive", "scores"),
     "Cut-offs, prevalence and the quality gate": ("lower_is_positive", "cutoffs", "prevalence", "gate", "gate_above"),
     "Reader study": ("device", "experts", "non_experts", "assisted"),
     "Agreement and clinical grade": ("raters", "scale", "grade", "reference_grade"),

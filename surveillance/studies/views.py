@@ -104,7 +104,7 @@ def study(request: HttpRequest, pk: int) -> HttpResponse:
     if shown.test_set:
         others = visible(listed(), request.user).filter(test_set=shown.test_set).exclude(pk=pk)
         facts["Uses of its test set so far"] = uses_of(shown)
-        facts["Other studies of that test set"] = list(others[:MOST_OTHER_USES])
+        facts["Its other studies"] = list(others[:MOST_OTHER_USES])
     # matplotlib draws names as outlines, and escapes them where it repeats them as comments.
     plots = [plot | {"svg": SafeString(plot["svg"])} for plot in shown.findings["plots"]]
     sections = [

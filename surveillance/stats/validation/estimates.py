@@ -13,6 +13,8 @@ Flags = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
 ALPHA = 0.05
+# Below this, one odd patient among many would make an interval several times too wide.
+FEWEST_FREEDOM = 4
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def between_patients(influence: Floats, shares: Floats, patients: Codes) -> Spre
     squares = (count - 1) / count * np.bincount(patients, influence / (1 - shares)) ** 2
     if (variance := float(squares.sum())) < 1e-24:
         return Spread(0.0)
-    return Spread(math.sqrt(variance), min(count - 1, variance**2 / float(np.sum(squares**2))))
+    return Spread(math.sqrt(variance), min(count - 1, max(FEWEST_FREEDOM, variance**2 / float(np.sum(squares**2)))))
 
 
 def allow_for_patients(independent: Spread, influence: Floats, shares: Floats, patients: Codes) -> Spread:

@@ -57,10 +57,11 @@ def deal(truth: Flags, score: Floats, patients: Codes) -> Codes:
     """A fold for each case, whole patients at a time, balanced in class and size. The table's order plays no part."""
     codes = patient_codes(patients, len(truth))
     sizes, positives = np.bincount(codes), np.bincount(codes, truth)
-    ranks = np.bincount(codes, np.unique(score, return_inverse=True)[1])
+    # Tells patients apart by their cases, and not by their place in the table.
+    marks = np.bincount(codes, np.log1p(2 * np.unique(score, return_inverse=True)[1] + truth)).round(9)
     chance = np.empty(len(sizes))
     # NumPy has frozen this generator's stream, so a sealed report recomputes with any later release.
-    chance[np.lexsort((ranks, sizes, positives))] = np.random.RandomState(0).random_sample(len(sizes))
+    chance[np.lexsort((marks, sizes, positives))] = np.random.RandomState(0).random_sample(len(sizes))
     places = np.empty(len(sizes), np.intp)
     places[np.lexsort((chance, sizes, positives > 0))] = np.arange(len(sizes)) % FOLDS
     return places[codes]

@@ -1,5 +1,6 @@
 """The sections of a study, as tables of text. The terminal, the page and the PDF each set them in their own way."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -67,13 +68,16 @@ def methods(design: Design, results: Figures) -> Iterator[str]:
             " never narrower than for independent cases."
         )
     else:
-        yield "The table names no patients, so each row is taken as another person. If some are not, intervals are too narrow."
+        yield "No patients are named, so each row is taken as another person. If it is not, intervals are too narrow."
     yield "Intervals, in brackets, are 95%: Wilson's for shares and DeLong's for AUCs. Tests are two-sided."
     if design.gate:
         rule = "says yes" if design.gate_above is None else f"is above {design.gate_above:g}"
         yield f"A case passes the quality gate where {design.gate} {rule}."
     if design.prevalence:
-        yield f"Decision curves are for a prevalence of {100 * design.prevalence:g}%, with probabilities moved to it by Bayes' rule."
+        stated = f"{100 * design.prevalence:g}%"
+        yield f"Decision curves are for a prevalence of {stated}, with probabilities moved to it by Bayes' rule."
+    if design.readers:
+        yield "The readers' figures are about these people, and do not allow for others reading differently."
     if design.scale:
         yield f"Words count from 1 along the scale {', '.join(design.scale)}."
     yield "The figures hold for cases like these. How the cases were chosen, and their truth, are taken as given."
@@ -110,10 +114,11 @@ def _scores(design: Design, results: Figures) -> Iterator[Table]:
     if any(score["cutoff"]["source"] == "test" for score in scores):
         note = "A cut-off flatters the cases that chose it: expect new cases to do as under cross-validation."
     yield Table("Accuracy", ["Measure", *(score["name"] for score in scores)], rows, note)
-    yield from _pairs("Difference in AUC", results["score_pairs"])
+    yield from _pairs("Difference in AUC", results)
 
 
-def _pairs(title: str, pairs: Sequence[Figures]) -> Iterator[Table]:
+def _pairs(title: str, evaluation: Figures) -> Iterator[Table]:
+    pairs, statistic = evaluation["score_pairs"], "t" if evaluation["patients"] < evaluation["cases"] else "Z"
     width = 6 if len(pairs) > 1 else 5
     rows = []
     for pair in pairs:
@@ -122,7 +127,7 @@ def _pairs(title: str, pairs: Sequence[Figures]) -> Iterator[Table]:
         figures = [w.interval(pair["difference"]), z, w.p_text(test.get("p_value")), w.p_text(pair["holm_p"])]
         rows.append([f"{pair['first']} less {pair['second']}", f"{pair['cases']:,}", *figures][:width])
     if rows:
-        headings = ["Scores", "Cases", "Difference", "Z", "DeLong p", "Holm p"][:width]
+        headings = ["Scores", "Cases", "Difference", statistic, "DeLong p", "Holm p"][:width]
         yield Table(title, headings, rows, "Paired, on the cases that have both scores.")
 
 
@@ -135,7 +140,7 @@ def _gate(design: Design, results: Figures) -> Iterator[Table]:
     yield Table("Cases", headings, [[key.capitalize(), *(f"{side[key]:,}" for side in sides)] for key in counted])
     for scores in zip(*(side["scores"] for side in sides), strict=True):
         yield Table(f"Accuracy of {scores[0]['name']}", headings, _score_rows(design, scores))
-    yield from _pairs("Difference in AUC, with the gate", gate["passed"]["score_pairs"])
+    yield from _pairs("Difference in AUC, with the gate", gate["passed"])
     for groups in zip(*(side["readers"]["groups"] for side in sides if side["readers"]), strict=True):
         rows = _call_rows([group["calls"] for group in groups], [group["at_prevalence"] for group in groups])
         yield Table(groups[0]["name"], headings, list(rows))
@@ -170,7 +175,7 @@ def _readers(results: Figures) -> Iterator[Table]:
         *_call_rows([group["calls"] for group in groups], [group["at_prevalence"] for group in groups]),
         ["Kappa among them", *(w.interval(group["kappa"], ".2f") for group in groups)],
     ]
-    note = "Counts are of reads, but a case read three times counts once in an interval. The figures are about these readers."
+    note = "Counts are of reads, but a case read three times counts once in an interval."
     yield Table("By group", ["Measure", *(group["name"] for group in groups)], rows, note)
     yield from _mcnemar("Differences between groups", study["comparisons"])
     rows = [
@@ -223,14 +228,16 @@ def _raters(agreement: Figures | None) -> Iterator[Table]:
 def _grades(design: Design, results: Figures) -> Iterator[Table]:
     for graded in results["grades"]:
         contrasts, rows = {contrast["grade"]: contrast for contrast in graded["dunnett"]}, []
+        largest = max((abs(value) for grade in graded["grades"] for value in grade["quartiles"]), default=0)
+        form = f",.{max(0, 2 - math.floor(math.log10(largest)))}f" if 1e-6 < largest < 1e12 else ".3g"
         for grade in graded["grades"]:
             contrast = contrasts.get(grade["name"])
             rows.append(
                 [
                     grade["name"],
                     f"{grade['patients']:,}",
-                    f"{grade['mean']:.4g}" + ("" if grade["sd"] is None else f" ± {grade['sd']:.3g}"),
-                    "Reference" if grade["name"] == graded["reference"] else w.interval(contrast, ".3g"),
+                    f"{grade['mean']:{form}}" + ("" if grade["sd"] is None else f" ± {grade['sd']:{form}}"),
+                    "Reference" if grade["name"] == graded["reference"] else w.interval(contrast, form),
                     w.p_text(contrast and contrast["p_value"]),
                 ]
             )

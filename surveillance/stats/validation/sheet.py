@@ -47,7 +47,7 @@ def headings_of(file: IO[bytes]) -> list[str]:
     file.seek(0)
     lines = [cells for sheet in open_sheets(file) for _, cells in islice(sheet.lines, HEADER_WITHIN_ROWS)]
     texts = ([text for text in map(as_text, cells[:MAX_COLUMNS]) if heading_key(text)] for cells in lines)
-    best: list[str] = max(texts, key=len, default=[])
+    best: list[str] = max(texts, key=lambda row: sum(any(map(str.isalpha, text)) for text in row), default=[])
     return list(dict.fromkeys(best))
 
 

@@ -117,7 +117,7 @@ def findings(design: Design, results: Figures) -> Iterator[str]:
             finding = "differs" if anova["p_value"] < ALPHA else "is not shown to differ"
             yield f"The mean of {graded['score']} {finding} by {design.grade} (ANOVA {_p_clause(anova['p_value'])})."
         else:
-            yield f"{graded['score']} cannot be tested by {design.grade}: that needs two grades, and spread within them."
+            yield f"{graded['score']} cannot be tested by {design.grade}: that needs two grades, and some spread."
     checks = {label.lower(): found for key, label in LEAKS.items() if (found := results["data_check"][key])}
     if failed := [label for label, found in checks.items() if found["count"]]:
         yield f"The data check fails: it finds {', and '.join(failed)}."
@@ -145,7 +145,7 @@ def _doubts(design: Design, results: Figures) -> Iterator[str]:
                 f" to run that way, say so: its AUC is then {1 - score['auc']:.3f}."
             )
         if score["auc_ci"][0] == score["auc_ci"][1]:
-            yield f"The cases show no spread in the AUC of {score['name']}, so its interval has no width: do not rely on it."
+            yield f"The AUC of {score['name']} shows no spread, so its interval has no width: do not rely on it."
     if "cases" in results and results["patients"] < min(FEW_PATIENTS, results["cases"]):
         yield f"The cases come from only {counted(results['patients'], 'patient')}, which makes every interval wide."
     if (gate := results["gate"]) and gate["stopped"]["positives"]:
