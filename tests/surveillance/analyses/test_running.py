@@ -2,6 +2,7 @@ import signal
 import threading
 import time
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.db import IntegrityError, connection, transaction
@@ -13,7 +14,8 @@ from surveillance.analyses.models import Analysis, Event, Job, JobState, Tally
 from surveillance.analyses.tasks import analyze_waiting, sweep
 from surveillance.intake import decoder, receiving
 from surveillance.intake.models import Procedure
-from surveillance.intake.retention import opt_out
+from surveillance.intake.retention import opt_out, place_hold
+from tests.surveillance.analyses.made import make_procedures
 from tests.surveillance.analyses.measurements import (
     detecting_with,
     flagged_frames,
@@ -211,3 +213,23 @@ def test_the_database_refuses_to_change_or_repeat_an_analysis(recorder):
     for change in (lambda: Analysis.objects.update(frames=1), lambda: Event.objects.update(last_frame=9), again.save):
         with pytest.raises(IntegrityError), transaction.atomic():
             change()
+
+
+def test_an_error_of_ours_on_one_file_blocks_no_other_and_logs_no_path(recorder, monkeypatch, caplog):
+    recorder.record()
+    recorder.record("b.mp4", after(30))
+    monkeypatch.setattr(running, "measure", Mock(side_effect=[KeyError("Mustermann.mp4"), Findings(measurement())]))
+    assert (running.run_pending(), standings()) == (2, ["pending", ""])
+    assert Job.objects.earliest("pk").cause == "the server stopped with KeyError"
+    assert "KeyError" in caplog.text and "Mustermann" not in caplog.text
+
+
+def test_held_videos_are_measured_again_first_and_a_new_recordings_retry_before_them(recorder, registry):
+    held, older, newer = make_procedures(registry.room, after(30), [1, 1, 1], frames=60)
+    place_hold(held, "alert", "Under inquiry")
+    new = recorder.record()
+    running._claim()
+    with detecting_with(newer_instrument()):
+        running.queue_reanalyses()
+        Job.objects.filter(video=new.video).update(due_at=timezone.now())
+        assert [running._claim()[0].video for _ in range(4)] == [one.video for one in (new, held, newer, older)]
