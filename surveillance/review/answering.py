@@ -1,11 +1,9 @@
 """What a reviewer does."""
 
-from uuid import UUID
-
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
-from django.http import Http404
 from django.utils import timezone
+from rest_framework.generics import get_object_or_404
 
 from audit import trail
 from surveillance.access.rules import Role
@@ -31,11 +29,10 @@ def is_blinded(user: User) -> bool:
     return user.role == Role.REVIEWER and open_assignments().filter(reviewer=user).exists()
 
 
-def item_of(assignment: Assignment, token: UUID | str) -> Item:
-    item = Item.objects.filter(drawn__sample=assignment.sample_id, token=token).select_related("drawn", "event").first()
-    if item is None:
-        raise Http404
-    return item
+def item_of(assignment: Assignment, token: str) -> Item:
+    return get_object_or_404(
+        Item.objects.select_related("drawn", "event"), drawn__sample=assignment.sample, token=token
+    )
 
 
 def give_answer(assignment: Assignment, item: Item, choice: str, *, consensus: bool = False) -> None:

@@ -70,13 +70,13 @@ class Samples(ReadEndpoint[Sample]):
         return self._shown(sample)
 
     @extend_schema(parameters=[OpenApiParameter("suffix", location="path", enum=["csv", "xlsx"])], responses=FILE)
-    @action(detail=True, url_path="answers/(?P<suffix>csv|xlsx)")
+    @action(detail=True, url_path="answers/(?P<suffix>[a-z0-9]+)")
     def answers(self, request: Request, pk: str, suffix: str) -> FileResponse:
         """Every answer ever given, once the sample has ended."""
         return results.export_answers(self.get_object(), suffix)
 
     @extend_schema(parameters=[OpenApiParameter("mistake", location="path", enum=["false", "missed"])], responses=FILE)
-    @action(detail=True, url_path="mistakes/(?P<mistake>[a-z]+)", access=Rule(OFFICERS))
+    @action(detail=True, url_path="mistakes/(?P<mistake>[a-z0-9]+)", access=Rule(OFFICERS))
     def mistakes(self, request: Request, pk: str, mistake: str) -> FileResponse:
         """The detector's false or missed boxes, as a ZIP for `cadewatch label import`."""
         return mistakes.export_mistakes(self.get_object(), mistake)

@@ -16,7 +16,7 @@ from surveillance.review.choices import CHOICES
 from surveillance.review.models import Assignment, Stage
 from surveillance.review.screen_views import REVIEWING
 
-ITEM = "items/(?P<token>[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})"
+ITEM = "items/(?P<token>[0-9a-f-]+)"
 TOKEN = OpenApiParameter("token", str, "path")
 
 

@@ -1,5 +1,3 @@
-from uuid import UUID
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -59,14 +57,14 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         actions=[Link("Decide", reverse("review:decide", args=[pk]))] if is_open else [],
         template="review/sighting.html",
         badge=outcome_badge(record),
-        events=[(one.token, one.frame / FPS - record.procedure.start_s) for one in sightings.events_of(record)],
+        events=[(one.pk, one.frame / FPS - record.procedure.start_s) for one in sightings.events_of(record)],
     )
 
 
 @Rule(OVERSEERS)
-def clip(request: HttpRequest, pk: int, token: UUID) -> HttpResponse:
+def clip(request: HttpRequest, pk: int, item_id: int) -> HttpResponse:
     record = get_visible(Sighting, request.user, pk=pk)
-    return media.show_recorded(request, get_object_or_404(sightings.events_of(record), token=token))
+    return media.show_recorded(request, get_object_or_404(sightings.events_of(record), pk=item_id))
 
 
 @only(OFFICERS)

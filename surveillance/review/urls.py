@@ -16,6 +16,6 @@ urlpatterns = [
     path("samples/lesions/", sighting_views.reports, name="sightings"),
     path("samples/lesions/<int:pk>/", sighting_views.report, name="sighting"),
     path("samples/lesions/<int:pk>/decide/", sighting_views.decide, name="decide"),
-    path("samples/lesions/<int:pk>/clips/<uuid:token>/", sighting_views.clip, name="sighting_clip"),
+    path("samples/lesions/<int:pk>/clips/<int:item_id>/", sighting_views.clip, name="sighting_clip"),
     path("results/", sample_views.summary, name="results"),
 ]

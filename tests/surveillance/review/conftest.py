@@ -5,6 +5,7 @@ import pytest
 from surveillance.registry.deployments import record_upgrade
 from surveillance.review.drawing import draw_sample
 from tests.surveillance.analyses.made import make_procedures
+from tests.surveillance.intake.recorder import recorder  # noqa: F401
 
 BEFORE, UPGRADE, AFTER = (datetime(2026, month, 1, 9, tzinfo=UTC) for month in (2, 3, 4))
 
