@@ -294,6 +294,7 @@ _every_s = {
     "purge videos": ("surveillance.intake.tasks.purge_videos", 3600),
     "send waiting mail": ("surveillance.outbox.tasks.send_waiting_mail", 60),
     "send waiting webhooks": ("surveillance.outbox.tasks.send_waiting_calls", 60),
+    "sweep upgrades": ("surveillance.drift.tasks.sweep", 60),
     "sweep instruments": ("surveillance.instruments.tasks.sweep", 60),
     "sweep upgrades": ("surveillance.drift.tasks.sweep", 60),
     "keep an audit checkpoint": ("audit.tasks.keep_checkpoint", 3600),

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from functools import reduce
+from operator import or_
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from surveillance.analyses.counts import procedures_of
 from surveillance.analyses.models import Instrument, Span
@@ -43,10 +45,8 @@ class Side:
         since, until = self._midnight(self.since), self._midnight(self.until and self.until + timedelta(days=1))
         if self.version:
             return procedures_of(self.version, self.sites, None, since, until)
-        own = Q(pk=0)
-        for version in self.product.versions.all():
-            own |= Q(pk__in=procedures_of(version, self.sites, None, since, until).values("pk"))
-        return Procedure.objects.filter(own)
+        each = (procedures_of(version, self.sites, None, since, until) for version in self.product.versions.all())
+        return reduce(or_, each, Procedure.objects.none())
 
     def overlaps(self, other: "Side") -> bool:
         narrowed = ((self.version, other.version), (self.site, other.site))
@@ -78,7 +78,7 @@ class Question:
         if self.first.overlaps(self.second):
             if self.first.period != self.second.period:
                 raise ValidationError({"compared_since": "The two periods overlap. Choose ones that share no day."})
-            raise ValidationError({"compared": "Choose two that differ."})
+            raise ValidationError({"compared": "The two sides are the same. Choose two that differ."})
 
     @property
     def sides(self) -> tuple[Side, Side]:

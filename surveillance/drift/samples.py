@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.snapshots import encode
+from surveillance.analyses import active
 from surveillance.analyses.counts import Counts, ProcedureCounts, ProcedureQuality, counts_of, procedures_of
 from surveillance.analyses.models import Instrument, Scorer, Span
 from surveillance.drift.models import Upgrade
@@ -53,6 +54,9 @@ def draw(upgrade: Upgrade, instrument: Instrument | None = None) -> Sample:
     old, new = _runs(upgrade)
     before, before_pending = _nearest(upgrade, upgrade.previous, old, instrument, latest=True)
     after, after_pending = _nearest(upgrade, upgrade.version, new, instrument, latest=False)
+    if len(used := before.instruments | after.instruments) > 1 and not active.backlog():
+        # Nothing is left to analyse again, so those that the newest instrument lacks it always will.
+        return draw(upgrade, used[(after.procedures or before.procedures)[-1].instrument])
     missing, fewest = upgrade.sample_size - len(after.procedures), upgrade.method.min_procedures
     ended = all(one.ended_at and one.ended_at <= timezone.now() for one in new)
     reasons = {
@@ -60,8 +64,8 @@ def draw(upgrade: Upgrade, instrument: Instrument | None = None) -> Sample:
         "Some of its procedures are still being analysed.": before_pending or after_pending,
         f"The new version left these units {missing} short of the sample size.": missing and ended,
         f"{missing} more of the new version's procedures must count.": missing,
-        f"At least {fewest} procedures from before it must count.": len(before.procedures) < fewest,
-        "Its procedures were measured by different instruments.": len(before.instruments | after.instruments) > 1,
+        f"At least {fewest} procedures from before it must count, by the same instrument.": len(before.procedures) < fewest,
+        "Its procedures are being analysed again, by a new instrument.": len(used) > 1,
     }
     return Sample(before, after, next((reason for reason, applies in reasons.items() if applies), ""))
 

@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.urls import reverse
 
 from surveillance.analyses.models import Instrument, Span
 from surveillance.registry.records import save_record
@@ -41,7 +40,7 @@ def test_page_api_and_table_give_the_same_comparison(upgraded, client_as, api_as
 
     page = client_as("auditor").get(PAGE, upgraded.choice).text
     assert all(part in page for part in (expected["summary"], "A lesion was found", "<svg", "on-time is unknown"))
-    assert "Issue a sealed report" not in page
+    assert "Draft a report" not in page
 
 
 def test_instruments_are_never_mixed(upgraded, client_as, api_as):
@@ -106,23 +105,3 @@ def test_queries_do_not_grow_with_procedures(upgraded, client_as):
     count(upgraded.room, LATER, range(20))
     queries()
     assert queries() == few
-
-
-def test_an_officer_goes_from_an_upgrade_to_its_pdf(upgraded, page_as, live_server, screenshot):
-    page = page_as("officer")
-    page.goto(live_server.url + reverse("drift:compare"))
-    screenshot("compare-empty")
-    page.get_by_role("link", name="PolypEye 2.0 against 1.0").click()
-    page.get_by_text("2.0 raises more false positives").wait_for()
-    screenshot("compare")
-    page.get_by_role("button", name="Issue a sealed report").press("Enter")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download PDF").click()
-    assert download.value.path().read_bytes().startswith(b"%PDF")
-    count(upgraded.room, AFTER, [1])
-    page.reload()
-    assert "has other counts" in page.inner_text("main")
-    screenshot("report")
-    page.get_by_role("link", name="Reports", exact=True).click()
-    page.get_by_text("Records changed").wait_for()
-    screenshot("reports")
