@@ -94,6 +94,7 @@ def seed(procedures: int, events: int, units: int) -> None:
 def time_pages(procedures: int, repeats: int) -> None:
     from django.test import Client
 
+    import cadewatch.wsgi  # noqa: F401  The process is set up as the web server's is.
     from audit import trail
     from surveillance.accounts.models import User
 

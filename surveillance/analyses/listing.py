@@ -9,11 +9,12 @@ from inference.quality.summary import BANDS
 from surveillance.analyses import active
 from surveillance.analyses.models import EVENT_COLUMNS, JobState, Span, Tally
 from surveillance.analyses.timeline import clock
-from surveillance.intake.models import Procedure
+from surveillance.intake.models import Procedure, Video
 from surveillance.intake.standing import REMEDIES
 from surveillance.pages.exports import export_table
 from surveillance.pages.lists import Column, itself
 from surveillance.pages.values import Badge
+from surveillance.registry.models import Deployment, Room, SoftwareVersion
 
 EXPORTED_FACTS = ("polyp_free", "polyp_free_basis", "endoscopist", "bowel_prep")
 EXPORTED_COUNTS = ("frames", "flagged_frames", "seconds", "boxes", *EVENT_COLUMNS.values(), "switched_off_frames")
@@ -24,10 +25,17 @@ EXPORTED_QUALITY = (
 
 
 def listed() -> QuerySet[Procedure]:
-    """With all that a row shows. Its `tallies` are the current ones."""
-    current = Prefetch("tallies", Tally.objects.filter(current=True).select_related("instrument"))
-    related = ("room__site", "deployment__version__product", "deployment__unit__product", "video__source", "video__job")
-    return Procedure.objects.select_related(*related, "replay_version__product").prefetch_related(current)
+    """With all that a row shows. Its `tallies` are the current ones.
+
+    Nothing is joined, because a late page would pay for the joins of every row before it.
+    """
+    return Procedure.objects.prefetch_related(
+        Prefetch("tallies", Tally.objects.filter(current=True).select_related("instrument")),
+        Prefetch("room", Room.objects.select_related("site")),
+        Prefetch("deployment", Deployment.objects.select_related("version__product", "unit__product")),
+        Prefetch("video", Video.objects.select_related("source", "job")),
+        Prefetch("replay_version", SoftwareVersion.objects.select_related("product")),
+    )
 
 
 def tally_of(procedure: Procedure, span: Span = Span.WHOLE) -> Tally | None:

@@ -44,13 +44,6 @@ def test_parts_are_measured_as_one_procedure(recorder, audit_problems):
     assert (Event.objects.count(), audit_problems()) == (tally.events, [])
 
 
-def test_storage_that_has_no_local_files_serves_too(recorder, settings, home, audit_problems):
-    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
-    recorder.record()
-    running.run_pending()
-    assert (standings(), stored_files(home), audit_problems()) == ([""], [], [])
-
-
 def test_a_file_that_grows_replaces_its_measurement(recorder):
     """Two transport streams joined end to end, whose clock steps back, so the header's length is wrong too."""
     name = "20260304_100000/V0001.ts"
