@@ -1,0 +1,167 @@
+"""Control charts, as SVG for pages and PDFs alike."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from statistics import fmean
+
+import numpy as np
+from django.db.models import QuerySet
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from surveillance.drift import typefaces
+from surveillance.drift.chart import INK, LINE, MUTED, font
+from surveillance.monitoring.drawings import Drawing, drawing_of
+from surveillance.monitoring.models import Point, Stream, StreamKind
+from surveillance.plans.models import Baseline
+
+ACCENT, BAD, BAND = "#0b6b77", "#a32020", "#e9f2f3"
+# Of the picture's width. The page's style lays its links over the same stretch.
+LEFT, WIDTH = 0.08, 0.9
+# A sum grows without end while its alert is open. Drawn whole, it would flatten the limit onto the axis.
+HIGHEST_SHARE = 2.5
+MOST_IN_A_PDF = 1500
+MOST_LABELS = 6
+AXES = {
+    StreamKind.UNIT.value: ("FPD", "{x:g}%"),
+    StreamKind.VERSION.value: ("FPD ÷ own baseline", "{x:g}"),
+    StreamKind.QUALITY.value: ("Quality, 1 to 5", "{x:g}"),
+}
+
+
+def stream_svg(stream: Stream, since: datetime | None = None, until: datetime | None = None) -> str:
+    """The period's latest procedures, with their dates: not for vendors."""
+    return drawing_svg(drawing_of(stream, _period(stream.points.all(), since, until).reverse()[:MOST_IN_A_PDF]))
+
+
+def drawing_svg(drawing: Drawing, *, width_in: float = 6.7) -> str:
+    picture = Figure(figsize=(width_in, 4))
+    top, bottom = picture.add_axes((LEFT, 0.45, WIDTH, 0.48)), picture.add_axes((LEFT, 0.075, WIDTH, 0.31))
+    count = len(drawing.values)
+    for axes in (top, bottom):
+        _plain(axes, count)
+    if not count:
+        _say(top, "No data")
+        return _svg(picture)
+    _draw_values(top, drawing)
+    _draw_sums(bottom, drawing)
+    _draw_marks(top, bottom, drawing)
+    ticks = sorted({round(place) for place in np.linspace(0.06 * (count - 1), 0.94 * (count - 1), 5)})
+    bottom.set_xticks(ticks, [drawing.days[place] for place in ticks])
+    return _svg(picture)
+
+
+def monthly_svg(streams: Iterable[Stream], since: datetime | None = None, until: datetime | None = None) -> str:
+    """Mean FPD over each unit's own baseline, by month. It shows no single procedure, day or unit.
+
+    Give the streams of versions, or of units, but not both: a procedure is in one of each.
+    """
+    months = defaultdict(list)
+    for stream in streams:
+        rows = list(_period(stream.points.all(), since, until).values_list("at", "value", "baseline"))
+        usual = {pk: one.fpd_percent for pk, one in Baseline.objects.in_bulk({row[2] for row in rows}).items()}
+        for at, value, baseline in rows:
+            local = at.astimezone(stream.site.zone)
+            months[12 * local.year + local.month - 1].append(value / usual[baseline])
+    picture = Figure(figsize=(6.7, 2.3))
+    axes = picture.add_axes((LEFT, 0.2, WIDTH, 0.76))
+    every = range(min(months, default=0), max(months, default=-1) + 1)
+    _plain(axes, len(every))
+    if not months:
+        _say(axes, "No data")
+        return _svg(picture)
+    means = [fmean(months[month]) if month in months else np.nan for month in every]
+    axes.axhline(1, color=MUTED, linewidth=0.9, linestyle="--")
+    axes.plot(means, "o-", color=ACCENT, linewidth=1.2, markersize=4.5)
+    axes.set_ylim(0, 1.15 * max(1.5, np.nanmax(means)))
+    axes.set_ylabel(AXES[StreamKind.VERSION][0], color=MUTED, fontproperties=font(9))
+    ticks = range(0, len(every), -(-len(every) // 12))
+    labels = [f"{every[n] // 12}-{every[n] % 12 + 1:02}\nn = {len(months.get(every[n], ())):,}" for n in ticks]
+    axes.set_xticks(ticks, labels)
+    return _svg(picture)
+
+
+def _period(points: QuerySet[Point], since: datetime | None, until: datetime | None) -> QuerySet[Point]:
+    points = points.filter(at__gte=since) if since else points
+    return points.filter(at__lt=until) if until else points
+
+
+def _draw_values(axes: Axes, drawing: Drawing) -> None:
+    values, lows, highs = map(np.array, (drawing.values, drawing.lows, drawing.highs))
+    edges, places = np.arange(len(values) + 1) - 0.5, np.arange(len(values))
+    axes.fill_between(edges, _stepped(drawing.lows), _stepped(drawing.highs), step="post", color=BAND, linewidth=0)
+    axes.step(edges, _stepped(drawing.centres), where="post", color=MUTED, linewidth=0.9, linestyle="--")
+    outside, size = (values > highs) | (values < lows), 4 if len(values) <= 150 else 2
+    axes.plot(places, values, color=ACCENT, linewidth=0.6, alpha=0.5)
+    axes.plot(places[~outside], values[~outside], "o", color=ACCENT, markersize=size, markeredgewidth=0, clip_on=False)
+    axes.plot(places[outside], values[outside], "D", color=BAD, markersize=size + 0.6, markeredgewidth=0, clip_on=False)
+    label, ticks = AXES[drawing.kind]
+    highest = 1.1 * max(values.max(), np.median(highs), 1e-3)
+    axes.set_ylim((0.9, 5.1) if drawing.kind == StreamKind.QUALITY else (0, highest))
+    axes.locator_params(axis="y", nbins=4)
+    axes.yaxis.set_major_formatter(ticks)
+    axes.set_ylabel(label, color=MUTED, fontproperties=font(9))
+
+
+def _draw_sums(axes: Axes, drawing: Drawing) -> None:
+    """A rise is drawn upward and a fall downward, so that no colour is needed to tell them apart."""
+    ticks = {0.0: "0"}
+    for side, shares in drawing.sums.items():
+        sign, capped = 1 if side == "rise" else -1, np.minimum(shares, HIGHEST_SHARE)
+        axes.axhline(sign, color=BAD, linewidth=0.9, linestyle=(0, (5, 3)))
+        axes.plot(sign * capped, color=INK, linewidth=1.3)
+        over = capped > 1
+        crossings = np.flatnonzero(over & ~np.append(False, over[:-1]))
+        axes.plot(crossings, sign * capped[crossings], "^" if sign > 0 else "v", color=BAD, markersize=7)
+        ticks[sign] = side.capitalize()
+    reach = {side: 1.15 * min(max(1.15, *shares), HIGHEST_SHARE) for side, shares in drawing.sums.items()}
+    axes.set_ylim(-reach["fall"], reach.get("rise", 0.2))
+    axes.set_yticks(list(ticks), list(ticks.values()))
+    axes.set_ylabel("Sum and limit", color=MUTED, fontproperties=font(9))
+
+
+def _draw_marks(top: Axes, bottom: Axes, drawing: Drawing) -> None:
+    words = defaultdict(list)
+    for place, word in drawing.marks:
+        words[place].append(typefaces.printable(word)[:24])
+    count, free_from = len(drawing.values), -1.0
+    for place in sorted(words):
+        for axes in (top, bottom):
+            axes.axvline(place - 0.5, color=INK, linewidth=0.8, linestyle=":")
+        if place >= free_from:
+            side = "right" if place > 0.85 * count else "left"
+            where = {"transform": top.get_xaxis_transform(), "ha": side, "va": "bottom", "parse_math": False}
+            top.text(place - 0.5, 1.02, ", ".join(words[place][:2]), color=INK, fontproperties=font(9), **where)
+            free_from = place + count / MOST_LABELS
+    if drawing.onset is not None and drawing.onset < count:
+        side = "right" if drawing.onset > 0.8 * count else "left"
+        bottom.axvline(drawing.onset - 0.5, color=BAD, linewidth=0.8)
+        where = {"transform": bottom.get_xaxis_transform(), "ha": side, "va": "bottom"}
+        bottom.text(drawing.onset - 0.5, 1.02, "probable onset", color=BAD, fontproperties=font(9), **where)
+
+
+def _stepped(values: Sequence[float]) -> list[float]:
+    return [*values, values[-1]]
+
+
+def _plain(axes: Axes, count: int) -> None:
+    axes.set(xlim=(-0.5, max(count, 1) - 0.5), xticks=[], axisbelow=True)
+    axes.spines[["left", "right", "top"]].set_visible(False)
+    axes.spines["bottom"].set_color(MUTED)
+    axes.grid(axis="y", color=LINE, linewidth=0.6)
+    axes.tick_params(colors=MUTED, labelsize=9, labelfontfamily=font(9).get_family()[0])
+    axes.tick_params(axis="y", length=0)
+    if not count:
+        axes.set_axis_off()
+
+
+def _say(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", color=MUTED, fontproperties=font(11))
+
+
+def _svg(picture: Figure) -> str:
+    svg = io.StringIO()
+    picture.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return svg.getvalue()[svg.getvalue().index("<svg") :]
