@@ -83,7 +83,9 @@ def command(
         result = inference.Result(
             found,
             inference.summarize(found, start_s, end_s, draws_graphics=draws_graphics),
-            scores and inference.summarize_quality(scores, found, start_s, end_s, draws_graphics=draws_graphics),
+            inference.summarize_quality(scores, found, start_s, end_s, draws_graphics=draws_graphics)
+            if scores
+            else None,
         )
         if boxes:
             boxes.write_text(result.boxes_csv())

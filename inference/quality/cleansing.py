@@ -26,15 +26,17 @@ class Look:
     residue_hues: tuple[float, float]
     """The least and the most hue, in degrees, at which residue begins: it depends on the mucosa's own hue."""
     foam_relief: tuple[float, float]
+    bubble_side: int
     under_fluid: bool
     """In gas a dark area is the far lumen, and is not judged. Under fluid it is murk if it is not red."""
 
 
-IN_GAS = Look((23, 27), (0.035, 0.07), under_fluid=False)
-UNDER_FLUID = Look((30, 39), (0.015, 0.05), under_fluid=True)
-HUE_MARGIN = 13
-# A film that only tints the mucosa orange hides this much of it.
-STAIN_COVER = 0.25
+IN_GAS = Look((19, 27), (0.035, 0.07), 7, under_fluid=False)
+UNDER_FLUID = Look((30, 39), (0.015, 0.05), 15, under_fluid=True)
+HUE_MARGIN = 12
+WELL_EXPOSED = 120
+# How much of the mucosa is hidden by a film that only tints it orange, and by cloudy fluid that wipes out its relief.
+STAIN_COVER, HAZE_COVER = 0.25, 0.7
 
 
 @dataclass(frozen=True)
@@ -71,26 +73,30 @@ def cover_of(field: Field, kind: Kind) -> Cover | None:
     lit = judged * ramp(value, 22, 50)
     if lit.mean() < LEAST_JUDGED_SHARE:
         return None
-    own_hue = float(np.quantile(hue[::2, ::2][lit[::2, ::2] > 0], 0.2))
+    sampled = lit[::2, ::2] > 0
+    own_hue = float(np.quantile(hue[::2, ::2][sampled], 0.2))
     start = float(np.clip(own_hue + HUE_MARGIN, *look.residue_hues))
     # Cameras squeeze the red channel first, so mucosa drifts toward yellow as it grows bright and pale.
     drift = 8 * ramp(value, 190, 255) + 8 * ramp(saturation, 0.55, 0.3)
     residue = ramp(hue - drift, start - 3, start + 3) * ramp(hue, 120, 90) * ramp(saturation, 0.18, 0.35)
-    wet = dark = ramp(value, 85, 50)
+    # Against the picture's own exposure: a frame that is dim all over is not full of murk.
+    exposed = value * max(1.0, WELL_EXPOSED / float(np.quantile(value[::2, ::2][sampled], 0.9)))
+    dark = ramp(exposed, 85, 50)
     if look.under_fluid:
-        murk = dark * np.maximum(ramp(hue, 16, 30), ramp(value, 30, 15))
-        residue = np.maximum(np.maximum(residue, murk), ramp(hue, 50, 60))
+        murk = dark * np.maximum(ramp(hue, 16, 30), ramp(exposed, 30, 15))
+        haze = HAZE_COVER * ramp(hue - drift, 20, 27) * ramp(saturation, 0.55, 0.7) * _smoothness(field)
+        residue, fluid = np.maximum(residue, ramp(hue, 50, 60)), np.maximum(murk, haze)
     else:
-        judged = lit
-        stain = STAIN_COVER * ramp(hue - drift, start - 11, start - 3) * ramp(saturation, 0.5, 0.7) * (hue < 90)
-        wet = np.maximum(dark, stain > residue)
-        residue = np.maximum(residue, stain)
+        # Light falls off with distance, so a dim pixel stands for more of the wall than a bright one.
+        judged = lit / (mean_nearby(value, shown, 9) + 30)
+        fluid = STAIN_COVER * ramp(hue - drift, 14, 23) * ramp(saturation, 0.5, 0.7) * (hue < 90)
     relief = _relief(field)
-    bubbles = ramp(relief, *look.foam_relief)
-    residue *= 1 - bubbles
-    # Fluid is dark, green or a film, and smooth. What is solid scatters light back, and has a surface.
-    fluid = np.maximum(wet, ramp(hue, 48, 60)) * ramp(relief, 0.02, 0.01)
-    shares = (float((part * judged).sum() / judged.sum()) for part in (bubbles, residue * fluid, residue * (1 - fluid)))
+    # A large bubble shows only its rim and a glint, and closing takes in what lies between them.
+    bubbles = cv2.morphologyEx(ramp(relief, *look.foam_relief), cv2.MORPH_CLOSE, square(look.bubble_side))
+    hidden = np.maximum(residue, fluid) * (1 - bubbles)
+    # Bile is a tint, or is dark or green and smooth. What is solid scatters light back, and has a surface.
+    bile = np.maximum(fluid > residue, np.maximum(dark, ramp(hue, 48, 60)) * ramp(relief, 0.02, 0.01))
+    shares = (float((part * judged).sum() / judged.sum()) for part in (bubbles, hidden * bile, hidden * (1 - bile)))
     return Cover(*shares)
 
 
@@ -101,6 +107,14 @@ def _relief(field: Field) -> Image:
     # Capped, so that a few bright glints count for less than many faint rims.
     rims = ramp((luma - ground) / (ground + 40), 0.04, 0.29) * np.float32(0.25)
     return mean_nearby(_halved(rims), _halved(field.inner.astype(np.float32)), 11)
+
+
+def _smoothness(field: Field) -> Image:
+    """1 where no folds or villi show. The median drops the specks that float in cloudy fluid."""
+    luma = cv2.medianBlur(_halved(field.luma), 3)
+    inner = _halved(field.inner.astype(np.float32))
+    dents = (cv2.morphologyEx(luma, cv2.MORPH_CLOSE, square(7)) - luma) / (luma + 20)
+    return ramp(mean_nearby(dents, inner, 15), 0.016, 0.006)
 
 
 def _halved(picture: Image) -> Image:

@@ -136,14 +136,14 @@ def _resized(plane: Image, side: int, spare: int) -> Image:
 
 def _shown(lit: Image, luma: Image) -> Image:
     """A field of view is convex and symmetric, so shadows that are as black as the margin still belong to it."""
-    outline = cv2.convexHull(cv2.findNonZero(lit | lit[::-1, ::-1]))
+    outline = cv2.convexHull(cv2.findNonZero(cv2.max(lit, cv2.flip(lit, -1))))
     shown = cv2.fillConvexPoly(np.zeros_like(lit), outline, 1)
     count, labels = cv2.connectedComponents(shown & (1 - lit), connectivity=4)
     nearby = cv2.dilate(labels.astype(np.uint16), square(5))
     beside = (lit > 0) & (nearby > 0)
     bright = np.bincount(nearby[beside], cv2.dilate(luma, square(3))[beside] > 16 + PANEL_EDGE, count)
     is_panel = bright > 0.5 * np.bincount(nearby[beside], minlength=count)
-    return np.asarray(shown & ~is_panel[labels])
+    return np.where(is_panel[labels], 0, shown)
 
 
 def _straight_edges(rgb: Image) -> Image:
@@ -157,7 +157,7 @@ def _straight_edges(rgb: Image) -> Image:
         line = np.ones(shape, np.uint8)
         # Drawn out past its ends, to take in corners and the stretches where it matches the tissue beneath.
         edges |= cv2.dilate(cv2.erode(exact, line), line, iterations=2)
-    return edges
+    return np.asarray(edges)
 
 
 def _largest(channels: Image) -> Image:

@@ -38,10 +38,10 @@ _BUILT_IN = {
     Task.CLEANING: ("drawn pictures only", "experts' grades"),
     Task.EXPANSION: ("drawn pictures only", "any labelled real frame"),
     Task.CLEANSING: (
-        "12 colonoscopy frames with Boston scores and 84 model-labelled capsule frames",
-        "whole procedures, dye or narrow-band light",
+        "12 colonoscopy frames with Boston scores and 84 model-labelled capsule frames, which also guided its design",
+        "independent frames, whole procedures, dye or narrow-band light",
     ),
-    Task.QUALIFIED: ("one patient's frames, with added faults", "experts' labels"),
+    Task.QUALIFIED: ("drawn frames, and one patient's unlabelled ones", "experts' labels"),
 }
 
 

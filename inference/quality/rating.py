@@ -74,11 +74,11 @@ class Rating:
         """The classes are those of the middle sample."""
         scores = asdict(means) if means else dict.fromkeys(field.name for field in fields(Means))
         cleanings = np.sort(samples["cleaning"][samples["cleaning"] != NOT_JUDGED])
-        opened = scores.pop("open")
-        judged = opened is not None and Task.EXPANSION in TASKS[self.kind]
+        del scores["open"]
+        opened = means.open >= ADEQUATE_SHARE if means and Task.EXPANSION in TASKS[self.kind] else None
         return scores | {
             "cleaning": CLASSES[Task.CLEANING][cleanings[len(cleanings) // 2]] if len(cleanings) else None,
-            "expansion": CLASSES[Task.EXPANSION][opened >= ADEQUATE_SHARE] if judged else None,
+            "expansion": None if opened is None else CLASSES[Task.EXPANSION][opened],
             "qualified": adequate if Task.QUALIFIED in TASKS[self.kind] else None,
             "adequate": adequate,
         }

@@ -19,19 +19,17 @@ from inference.confocal.reader import (
 )
 from inference.quality.scales import CLASSES, Task
 from inference.teaching.graded import Examples, labelled_in, split_patients
-from inference.training.classifiers.recipe import RECIPES, VIDEO_RECIPE, Recipe
+from inference.training.classifiers.recipe import RANDOM, TWO_LAYERS, VIDEO_RECIPE, Recipe
 from inference.training.classifiers.run import Agreement, Lesson, Progress, building, part
 from inference.video.container import probe
 from inference.video.studies import Study
 
 
 def train_reader(folder: Path, labels: Path, recipe: Recipe, agreement: Agreement, progress: Progress) -> Reader:
-    """`labels` holds `frames` and `videos`, each sorted by class. `recipe` is the image network's."""
+    """`labels` holds `frames` and `videos`, each sorted by class. The quality network shares the image's settings."""
     shape = (recipe.size, recipe.size, 1)
     video_recipe = replace(VIDEO_RECIPE, seed=recipe.seed, threads=recipe.threads)
-    gate_recipe = replace(
-        RECIPES[Task.QUALIFIED], size=recipe.size, batch=recipe.batch, seed=recipe.seed, threads=recipe.threads
-    )
+    gate_recipe = replace(recipe, backbone=TWO_LAYERS, weights=RANDOM)
     with building(folder) as scratch:
         frames, videos = labelled_in(labels / "frames", IMAGE_CLASSES), labelled_in(labels / "videos", DIAGNOSES)
         for video in videos:

@@ -146,3 +146,10 @@ def test_a_room_is_never_adequate():
 def test_a_confocal_frame_with_a_fault_is_not_qualified(fault):
     assert scores(confocal(cells(0)), Kind.CONFOCAL)["adequate"]
     assert not scores(confocal(fault(cells(0))), Kind.CONFOCAL)["adequate"]
+
+
+def test_to_a_capsule_cloudy_fluid_hides_mucosa_and_dim_light_does_not():
+    cloudy = mucosa()
+    cloudy[:, : SIDE // 2] = (170, 105, 45)
+    assert scores(cloudy, Kind.CAPSULE)["bile"] > 0.25
+    assert scores((mucosa() * (0.3, 0.33, 0.25)).astype(np.uint8), Kind.CAPSULE)["cleansing"] > 4.5
