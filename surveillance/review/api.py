@@ -90,6 +90,12 @@ class Sightings(ReadEndpoint[Sighting]):
     serializer_class = serializers.LesionReportSerializer
     filterset_fields = ["outcome"]
 
+    @extend_schema(responses=serializers.LesionEventSerializer(many=True))
+    @action(detail=True, pagination_class=None, filter_backends=())
+    def events(self, request: Request, pk: str) -> Response:
+        """The procedure's events that were called a lesion."""
+        return Response(serializers.LesionEventSerializer(sightings.events_of(self.get_object()), many=True).data)
+
     # JSON alone: a form that left `lesion` out would be read as saying that there is none.
     @extend_schema(request=serializers.LesionDecisionSerializer)
     @action(detail=True, methods=["post"], parser_classes=[JSONParser])

@@ -51,11 +51,14 @@ def compare(first: Tabulated, second: Tabulated) -> CauseChanges:
 
 def _changes(first: Side, second: Side) -> CauseChanges | None:
     tables = tabulated(first, second)
-    return compare(*tables) if tables else None
+    return compare(*tables) if len(tables) == 2 else None
 
 
 def tabulated(*sides: Side) -> list[Tabulated]:
-    """Over the instrument and span most recently reviewed on every side: events of different ones are not alike."""
+    """Over the instrument and span most recently reviewed on every side: events of different ones are not alike.
+
+    A side none of whose procedures counts any more gives no table.
+    """
     grounds = ("sample__instrument", "sample__span")
     newest = [
         {
@@ -76,6 +79,8 @@ def tabulated(*sides: Side) -> list[Tabulated]:
             for one in findings
             if one.counts
         ]
+        if not procedures:
+            continue
         lesions = sum(LESION in (*item.originals, item.result) for one in findings for item in one.items.values())
         table = tabulate(
             name, str(Span(span).label), procedures, lesions=lesions, agreement=evidence.agreement_in(findings)

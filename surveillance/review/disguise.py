@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import av
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from inference.geometry import Box
 from inference.pixels import Image
@@ -42,24 +43,31 @@ def clip(mp4: bytes, inks: Inks, key: int, box: Box) -> bytes:
 
 
 def _repainted(shown: Image, inks: Inks) -> Image:
-    """Ink is what has the ink's hue, and lies well on the way to it from its surroundings. Wide patches, such as dye
-    or bile, are their own surroundings, and stay as they are."""
-    size = shown.shape[1::-1]
-    colour = cv2.cvtColor(cv2.resize(shown, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2YCrCb)
-    around = cv2.resize(cv2.medianBlur(np.ascontiguousarray(colour[::4, ::4]), 5), colour.shape[1::-1])
-    chroma, background = (np.subtract(planes[..., 1:], 128, dtype=np.float32) for planes in (colour, around))
-    inked = np.zeros(colour.shape[:2], bool)
+    """Only thin, straight strokes of the ink's colour: stool, bile and dye are what the reviewer has to judge."""
+    half = cv2.cvtColor(cv2.resize(shown, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2YCrCb)
+    around = cv2.resize(cv2.medianBlur(np.ascontiguousarray(half[::4, ::4]), 5), half.shape[1::-1]).astype(np.float32)
+    step, inked, run = half - around, np.zeros(half.shape[:2], bool), max(5, len(half) // 40) | 1
     for rgb in inks:
-        ink = cv2.cvtColor(np.array([[rgb]], np.uint8), cv2.COLOR_RGB2YCrCb)[0, 0, 1:].astype(np.float32) - 128
-        if (strength := float(np.hypot(*ink))) >= LEAST_CHROMA:
-            here, there = chroma @ ink / strength, background @ ink / strength
-            inked |= (here > strength / 8) & (here - there > np.maximum(0.35 * (strength - there), strength / 4))
-    # One pixel more covers the colour that video compression smears round a stroke.
-    mask = cv2.dilate(
-        cv2.resize(inked.view(np.uint8), size, interpolation=cv2.INTER_NEAREST), np.ones((3, 3), np.uint8)
+        ink = cv2.cvtColor(np.array([[rgb]], np.uint8), cv2.COLOR_RGB2YCrCb)[0, 0].astype(np.float32)
+        if np.hypot(*(ink[1:] - 128)) >= LEAST_CHROMA:
+            # A stroke's colour lies on the line from its surroundings' to the ink's, and nearer the ink than on
+            # either side of it, which the edge of a wide patch does not.
+            way, left = ink - around, _dot(ink - half, ink - half)
+            on_the_way = _dot(step, way) > 0.92 * np.sqrt(_dot(step, step) * _dot(way, way))
+            beside = cv2.morphologyEx(left, cv2.MORPH_CLOSE, np.ones((run, run), np.uint8))
+            inked |= on_the_way & (left < 0.45 * beside) & (beside > (2 * LEAST_CHROMA) ** 2)
+    level, upright = (
+        cv2.morphologyEx(inked.view(np.uint8), cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        for shape in ((1, run), (run, 1))
     )
-    shown[mask > 0] = PAINT_BGR
+    strokes = cv2.resize(cv2.max(level, upright), shown.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    # One pixel more covers the colour that video compression smears round a stroke.
+    shown[cv2.dilate(strokes, np.ones((3, 3), np.uint8)) > 0] = PAINT_BGR
     return shown
+
+
+def _dot(first: NDArray[np.float32], second: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(np.einsum("yxc,yxc->yx", first, second))
 
 
 def _pointed_at(shown: Image, box: Box) -> Image:

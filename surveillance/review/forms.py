@@ -57,6 +57,8 @@ class DecisionForm(forms.Form):
 
 
 class ResultsForm(forms.Form):
-    version = forms.ModelChoiceField(SoftwareVersion.objects.all())
-    compared = forms.ModelChoiceField(SoftwareVersion.objects.all(), label="Compared with", required=False)
+    version = forms.ModelChoiceField(SoftwareVersion.objects.all(), empty_label=None)
+    compared = forms.ModelChoiceField(
+        SoftwareVersion.objects.all(), label="Compared with", required=False, empty_label="No other"
+    )
     site = forms.ModelChoiceField(Site.objects.all(), required=False, empty_label="All my sites")

@@ -93,13 +93,14 @@ def sample(request: HttpRequest, pk: int) -> HttpResponse:
     facts = {
         "Versions": list(record.versions.all()),
         "Site": record.site or "All",
-        "Period": f"{record.since or 'The beginning'} to {record.until or 'the draw'}",
+        "Period": f"{record.since or 'From the first procedure'} to {record.until or record.drawn_at.date()}",
         "Span": record.get_span_display().capitalize(),
         "Instrument": record.instrument,
         "Items": f"{items:,}, of up to {record.size:,} a version",
         "Procedures": f"{record.drawn.count():,}" + (f", of which {left_out} could not be shown" if left_out else ""),
         "Seed": record.seed,
-        "Drawn": [record.drawn_by.name, record.drawn_at],
+        "Drawn by": record.drawn_by.name,
+        "Drawn": record.drawn_at,
     }
     actions = [Link(f"Answers as {suffix}", reverse("review:answers", args=[pk, suffix])) for suffix in ("xlsx", "csv")]
     finished, in_consensus = record.stage == Stage.FINISHED, record.stage == Stage.CONSENSUS

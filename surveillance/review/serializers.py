@@ -119,6 +119,7 @@ class DetectorCheckSerializer(Plain):
     specificity = CheckedPercentSerializer(allow_null=True)
     frames = serializers.IntegerField()
     flagged_frames = serializers.IntegerField()
+    unflagged_frames = serializers.IntegerField()
     procedures = serializers.IntegerField()
     false_frames = serializers.IntegerField()
     missed_frames = serializers.IntegerField()
@@ -154,6 +155,11 @@ class LesionReportSerializer(serializers.ModelSerializer[Sighting]):
     class Meta:
         model = Sighting
         exclude = ["hold"]
+
+
+class LesionEventSerializer(Plain):
+    event = serializers.IntegerField(source="event_id")
+    frame = serializers.IntegerField(help_text="Its key frame, on the video's timeline.")
 
 
 class LesionDecisionSerializer(Plain):

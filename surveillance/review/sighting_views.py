@@ -46,7 +46,8 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         "Procedure": record.procedure,
         "Started": record.procedure.local_start,
         "Room": record.procedure.room,
-        "Reported": [record.reported_by.name, record.reported_at],
+        "Reported by": record.reported_by.name,
+        "Reported": record.reported_at,
         "Reason": record.reason,
     }
     is_open = record.outcome == Outcome.OPEN

@@ -118,3 +118,13 @@ def test_every_markers_colour_is_shown_as_one_and_no_box_is_ever_added(rgb, stro
     assert greens(shown).sum() > 600 * stroke
     assert rgb == (0, 255, 0) or (np.abs(shown - rgb[::-1]).max(axis=2) < 50).sum() == 0
     assert np.array_equal(shown_with(None, [rgb]), plain)
+
+
+@pytest.mark.parametrize("rgb", [(0, 220, 220), (255, 255, 0), (0, 255, 0)])
+def test_stool_bile_and_insets_in_a_markers_colour_are_left_as_they_are(rgb):
+    screen = np.full((540, 672, 3), (90, 110, 210), np.uint8)
+    cv2.rectangle(screen, (20, 360), (220, 520), rgb[::-1], -1)
+    cv2.ellipse(screen, (400, 200), (22, 12), 30, 0, 360, (40, 170, 160), -1)
+    cv2.ellipse(screen, (500, 400), (60, 40), 0, 0, 360, (30, 210, 220), -1)
+    jpeg = cv2.imencode(".jpg", screen)[1].tobytes()
+    assert disguise.picture(jpeg, [rgb]) == disguise.picture(jpeg, [])

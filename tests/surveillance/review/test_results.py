@@ -58,6 +58,8 @@ def test_a_procedure_that_turns_out_to_be_of_another_version_speaks_for_neither(
     reviewed.reviewed_causes(make_user, {made.version: ["folds"]})
     correct([made.old[0]], "Wrong clock", started_at=AFTER)
     assert (causes_of(made.version).events, causes_of(made.next_version)) == (3, None)
+    correct([made.old[1]], "Pathology", polyp_free="no")
+    assert causes_of(made.version) is None
 
 
 def test_events_of_different_instruments_are_never_compared(two_versions, make_user):

@@ -58,6 +58,7 @@ def test_it_stays_out_and_held_past_the_sample_until_an_officer_decides(case, ap
     assert (causes_of(case.version).events, causes_of(case.version).lesions) == (3, 1)
     assert Hold.objects.get(released_at=None).procedure == case.old[0]
     address, api = f"/api/v1/lesion-reports/{Sighting.objects.get().pk}/decide/", api_as("officer")
+    assert [one["event"] for one in api.get(address.replace("decide", "events")).data] == [case.items[0].event_id]
     assert api.post(address, {"lesion": lesion, "reason": "Seen with the endoscopist"}).status_code == 200
     case.old[0].refresh_from_db()
     assert (causes_of(case.version).events, case.old[0].polyp_free) == (events, finding)
