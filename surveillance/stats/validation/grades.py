@@ -1,5 +1,6 @@
 """A score against a clinical grade: one-way ANOVA, and Dunnett's test of each grade against a reference."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,7 +59,7 @@ def score_by_grade(cases: Cases, name: str) -> ByGrade:
             quartiles = np.quantile(means, np.linspace(0, 1, 5)).tolist()
             grades.append(Grade(label, len(graded), len(means), float(means.mean()), sd, quartiles))
     reference = cases.design.reference_grade or next(iter(samples), "")
-    if len(samples) < 2 or all(np.allclose(each, each[0], rtol=1e-12, atol=0) for each in samples.values()):
+    if len(samples) < 2 or not any(grade.sd and grade.sd > 1e-12 * abs(grade.mean) for grade in grades):
         return ByGrade(name, grades, reference, None, [])
     test = scipy.stats.f_oneway(*samples.values())
     within = sum(grade.patients for grade in grades) - len(grades)
@@ -69,7 +70,8 @@ def score_by_grade(cases: Cases, name: str) -> ByGrade:
 def _dunnett(samples: dict[str, Floats], reference: str) -> list[Contrast]:
     others = {name: sample for name, sample in samples.items() if name != reference}
     # SciPy integrates by quasi-Monte Carlo, so p is good to about three decimals, and repeats only with a seed.
-    test = scipy.stats.dunnett(*others.values(), control=samples[reference], rng=0)
+    with warnings.catch_warnings(action="ignore"):  # Of a grade whose scores are all alike, which does no harm.
+        test = scipy.stats.dunnett(*others.values(), control=samples[reference], rng=0)
     lows, highs = test.confidence_interval(1 - ALPHA)
     return [
         Contrast(float(sample.mean() - samples[reference].mean()), float(low), float(high), name, float(p_value))

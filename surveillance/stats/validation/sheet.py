@@ -84,7 +84,8 @@ def _is_words(file: IO[bytes], column: str, design: Design) -> bool:
     file.seek(0)
     cells = {row[column] for row in read_table(file, [Column(column, gaps=True)])}
     keys = Answers.of(column, [], list(cells))
-    return column in design.scores and (keys.is_yes_or_no or not any(key[-1].isdigit() for key in keys.spelt))
+    worded = keys.is_yes_or_no or bool(design.scale) or not any(key[-1].isdigit() for key in keys.spelt)
+    return worded and heading_key(column) in map(heading_key, design.scores)
 
 
 def _with_headings(error: TableError, file: IO[bytes]) -> TableError:

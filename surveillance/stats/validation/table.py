@@ -24,6 +24,7 @@ from surveillance.tables.reading import heading_key
 
 MOST_VALUES = 20
 MOST_ANSWERS = 101
+LARGEST_SCORE = 1e100
 MOST_PICTURES = 30_000
 _HASH = re.compile("[0-9a-fA-F]{16}")
 _OFF_SCALE = "is not on the scale"
@@ -125,7 +126,10 @@ def _calls(calls: Answers, meanings: Mapping[str, float]) -> Floats:
 
 def _score(sheet: Sheet, name: str, design: Design, meanings: Mapping[str, float]) -> Floats:
     if heading_key(name) in sheet.numeric:
-        return np.array(sheet[name], dtype=float)
+        numbers = np.array(sheet[name], dtype=float)
+        if len(huge := np.flatnonzero(np.abs(numbers) > LARGEST_SCORE)):
+            raise TableError(Problem(sheet.rows[huge[0]], name, f"is larger than the limit of {LARGEST_SCORE:g}"))
+        return numbers
     words = sheet.answers(name)
     if steps := places_on(design.scale, words.spelt):
         return words.coded(steps, _OFF_SCALE)

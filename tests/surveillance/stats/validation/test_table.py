@@ -40,6 +40,7 @@ def test_a_third_value_of_the_truth_is_pointed_out():
 def test_scores_in_words():
     words = [["low", "medium", "high"][step - 1] for step in SCORE]
     assert judged(score=words, scale="low,medium,high")["scores"][0]["auc"] == AUC
+    assert judged(score=[f"T{step}" for step in SCORE], scale="T1,T2,T3")["scores"][0]["auc"] == AUC
     assert judged(score=list("yyynynnn"))["scores"][0]["auc"] == 0.75
     assert judged(score=["ill"] * 3 + ["well"] * 5)["scores"][0]["auc"] == 0.875
 
@@ -105,6 +106,7 @@ def test_a_column_of_row_numbers_with_no_heading_does_not_hide_the_header():
         ({"truth": [], "score": []}, "has no cases"),
         ({"score": [""] * 8}, "0 positive and 0 negative"),
         ({"score": [*SCORE[:7], "1.o"]}, "row 9, column score: '1.o' is not a number$"),
+        ({"score": [*SCORE[:7], "1e300"]}, "row 9, column score: is larger than the limit"),
         ({"score": [*SCORE[:7], "inf"]}, "is not a number"),
         ({"score": list("abcdabcd")}, "give words their order with a scale"),
         ({"score": list("abcdabcd"), "scale": "a,b,c"}, "row 5, column score: 'd' is not on the scale"),
