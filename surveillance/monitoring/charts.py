@@ -2,20 +2,18 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from statistics import fmean
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from surveillance.drift import typefaces
 from surveillance.drift.chart import INK, LINE, MUTED, font
 from surveillance.monitoring.drawings import Drawing, drawing_of
-from surveillance.monitoring.models import Point, Stream, StreamKind
-from surveillance.plans.models import Baseline
+from surveillance.monitoring.models import Stream, StreamKind
 
 ACCENT, BAD, BAND = "#0b6b77", "#a32020", "#e9f2f3"
 # Of the picture's width. The page's style lays its links over the same stretch.
@@ -33,7 +31,8 @@ AXES = {
 
 def stream_svg(stream: Stream, since: datetime | None = None, until: datetime | None = None) -> str:
     """The period's latest procedures, with their dates: not for vendors."""
-    return drawing_svg(drawing_of(stream, _period(stream.points.all(), since, until).reverse()[:MOST_IN_A_PDF]))
+    points = stream.points.filter(Q(at__gte=since) if since else Q(), Q(at__lt=until) if until else Q())
+    return drawing_svg(drawing_of(stream, points.reverse()[:MOST_IN_A_PDF]))
 
 
 def drawing_svg(drawing: Drawing, *, width_in: float = 6.7) -> str:
@@ -43,7 +42,7 @@ def drawing_svg(drawing: Drawing, *, width_in: float = 6.7) -> str:
     for axes in (top, bottom):
         _plain(axes, count)
     if not count:
-        _say(top, "No data")
+        top.text(0.5, 0.5, "No data", transform=top.transAxes, ha="center", color=MUTED, fontproperties=font(11))
         return _svg(picture)
     _draw_values(top, drawing)
     _draw_sums(bottom, drawing)
@@ -51,41 +50,6 @@ def drawing_svg(drawing: Drawing, *, width_in: float = 6.7) -> str:
     ticks = sorted({round(place) for place in np.linspace(0.06 * (count - 1), 0.94 * (count - 1), 5)})
     bottom.set_xticks(ticks, [drawing.days[place] for place in ticks])
     return _svg(picture)
-
-
-def monthly_svg(streams: Iterable[Stream], since: datetime | None = None, until: datetime | None = None) -> str:
-    """Mean FPD over each unit's own baseline, by month. It shows no single procedure, day or unit.
-
-    Give the streams of versions, or of units, but not both: a procedure is in one of each.
-    """
-    months = defaultdict(list)
-    for stream in streams:
-        rows = list(_period(stream.points.all(), since, until).values_list("at", "value", "baseline"))
-        usual = {pk: one.fpd_percent for pk, one in Baseline.objects.in_bulk({row[2] for row in rows}).items()}
-        for at, value, baseline in rows:
-            local = at.astimezone(stream.site.zone)
-            months[12 * local.year + local.month - 1].append(value / usual[baseline])
-    picture = Figure(figsize=(6.7, 2.3))
-    axes = picture.add_axes((LEFT, 0.2, WIDTH, 0.76))
-    every = range(min(months, default=0), max(months, default=-1) + 1)
-    _plain(axes, len(every))
-    if not months:
-        _say(axes, "No data")
-        return _svg(picture)
-    means = [fmean(months[month]) if month in months else np.nan for month in every]
-    axes.axhline(1, color=MUTED, linewidth=0.9, linestyle="--")
-    axes.plot(means, "o-", color=ACCENT, linewidth=1.2, markersize=4.5)
-    axes.set_ylim(0, 1.15 * max(1.5, np.nanmax(means)))
-    axes.set_ylabel(AXES[StreamKind.VERSION][0], color=MUTED, fontproperties=font(9))
-    ticks = range(0, len(every), -(-len(every) // 12))
-    labels = [f"{every[n] // 12}-{every[n] % 12 + 1:02}\nn = {len(months.get(every[n], ())):,}" for n in ticks]
-    axes.set_xticks(ticks, labels)
-    return _svg(picture)
-
-
-def _period(points: QuerySet[Point], since: datetime | None, until: datetime | None) -> QuerySet[Point]:
-    points = points.filter(at__gte=since) if since else points
-    return points.filter(at__lt=until) if until else points
 
 
 def _draw_values(axes: Axes, drawing: Drawing) -> None:
@@ -155,10 +119,6 @@ def _plain(axes: Axes, count: int) -> None:
     axes.tick_params(axis="y", length=0)
     if not count:
         axes.set_axis_off()
-
-
-def _say(axes: Axes, text: str) -> None:
-    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", color=MUTED, fontproperties=font(11))
 
 
 def _svg(picture: Figure) -> str:

@@ -67,8 +67,9 @@ def prepare(alert_id: int) -> revisions.Write:
 
 def leading(alarms: list[Alarm]) -> Alarm:
     """The one that speaks for the alert: the first or, once several units show the change, their version's."""
-    across = [alarm for alarm in alarms if alarm.unit_id is None and alarm.kind == alarms[0].kind]
-    return across[0] if across and len({alarm.unit_id for alarm in alarms} - {None}) > 1 else alarms[0]
+    alike = [alarm for alarm in alarms if alarm.kind == alarms[0].alert.kind]
+    across = [alarm for alarm in alike if alarm.unit_id is None]
+    return across[0] if across and len({alarm.unit_id for alarm in alike} - {None}) > 1 else alike[0]
 
 
 def _of_check(alarm: Alarm) -> Findings:

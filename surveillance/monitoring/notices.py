@@ -17,8 +17,7 @@ def raised(alert: Alert) -> None:
     _tell(alert, "opened", "opened", "New", news, _responsible(alert.site_id, OFFICERS))
 
 
-def widened(alert: Alert, alarm: Alarm) -> None:
-    news = f"The same change now shows on {alarm.unit} too."
+def widened(alert: Alert, alarm: Alarm, news: str) -> None:
     _tell(alert, "widened", f"widened {alarm.pk}", "Wider", news, _concerned(alert))
 
 

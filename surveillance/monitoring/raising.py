@@ -1,15 +1,9 @@
 """Turns alarms into alerts, one for one ongoing shift. Call these inside `trail.transaction()`."""
 
-from django.db.models import Q
-
 from audit import trail
 from surveillance.monitoring import duties, notices
 from surveillance.monitoring.models import Alarm, Alert, Kind, Note
 from surveillance.monitoring.subjects import Subject
-
-SHIFTS = (Kind.RISE, Kind.FALL)
-# A unit that draws nothing also shows a fall.
-EXPLAINED_BY = {Kind.FALL.value: [Kind.FALL, Kind.ZEROS]}
 
 
 def sound(site_id: int, alarm: Alarm) -> None:
@@ -42,13 +36,19 @@ def remark(alert: Alert, key: str, text: str, *, flag: bool = False) -> bool:
 
 
 def _same_shift(site_id: int, alarm: Alarm) -> Alert | None:
-    """A rise or a fall belongs to an open alert about its version, or about the unit that set it off."""
-    if alarm.kind not in SHIFTS or alarm.baseline is None:
-        return None
-    on_its_unit = Q(kind__in=EXPLAINED_BY.get(alarm.kind, [alarm.kind]), unit=alarm.baseline.unit_id)
-    on_its_version = Q(kind=alarm.kind, alert__kind=alarm.kind, version=alarm.version_id)
+    """A rise or a fall belongs to an open alert about the unit that set it off, or else about its version."""
     live = Alarm.objects.filter(alert__site=site_id, restart_after=None)
-    found = live.filter(on_its_unit).first() or live.filter(on_its_version).first()
+    unit_id = alarm.baseline.unit_id if alarm.baseline else 0
+    # A unit that draws nothing shows both a fall and a run of zeros, in either order.
+    if alarm.kind == Kind.ZEROS:
+        on_others = live.filter(unit__isnull=False).exclude(unit=unit_id).values("alert")
+        found = live.filter(kind=Kind.FALL, baseline__unit=unit_id).exclude(alert__in=on_others).first()
+    elif alarm.kind in (Kind.RISE, Kind.FALL):
+        kinds = [Kind.FALL, Kind.ZEROS] if alarm.kind == Kind.FALL else [Kind.RISE]
+        found = live.filter(kind__in=kinds, unit=unit_id).first()
+        found = found or live.filter(kind=alarm.kind, alert__kind=alarm.kind, version=alarm.version_id).first()
+    else:
+        return None
     return found.alert if found else None
 
 
@@ -56,7 +56,11 @@ def _join(alert: Alert, alarm: Alarm) -> None:
     units = {unit for unit in alert.alarms.values_list("unit", flat=True) if unit}
     alarm.alert = alert
     trail.save(alarm, "joined")
-    if alarm.unit_id and alarm.unit_id not in units and units:
+    if alarm.kind == Kind.ZEROS:
+        alert.kind, alert.title = alarm.kind, str(alarm)
+        trail.save(alert, "turned out to be zeros")
+        notices.widened(alert, alarm, "The unit now draws no box at all.")
+    elif alarm.unit_id and alarm.unit_id not in units and units:
         alert.title = f"{alert.get_kind_display()}: {alarm.version}, on {len(units) + 1} units"
         trail.save(alert, "widened")
-        notices.widened(alert, alarm)
+        notices.widened(alert, alarm, f"The same change now shows on {alarm.unit} too.")

@@ -55,7 +55,8 @@ class PlanSettingsSerializer(RecordSerializer[Plan]):
 
 
 class PlanSigningSerializer(SigningSerializer, PlanSettingsSerializer):
-    pass
+    class Meta(PlanSettingsSerializer.Meta):
+        fields = [*PlanSettingsSerializer.Meta.fields, "password"]
 
 
 class PlanEndpoint(ReadEndpoint[Plan]):
