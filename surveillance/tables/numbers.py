@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from surveillance.tables.errors import CellError
 
 MAX_COUNT = 10**12
+_PLAIN_DECIMAL = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))")
 _SPELLINGS = {
     mark: re.compile(
         rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
@@ -18,6 +19,8 @@ _SPELLINGS = {
 
 def _readings(text: str) -> dict[str, float]:
     """What the text means under each decimal mark that it fits."""
+    if _PLAIN_DECIMAL.fullmatch(text):
+        return {".": float(text)}
     text = text.replace("−", "-").removesuffix("%").strip()
     return {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
@@ -33,6 +36,8 @@ def evident_marks(texts: Iterable[str]) -> set[str]:
 
 def read_number(text: str, marks: set[str], usual_mark: str, *, whole: bool = False) -> float:
     """`marks` are the decimal marks evident around this cell; `usual_mark` goes with the file's separator."""
+    if len(text) < 30 and (text.isdecimal() or _PLAIN_DECIMAL.fullmatch(text)):
+        return float(text)
     found = _readings(text)
     if not found or not all(map(math.isfinite, found.values())):
         raise CellError("is not a number")

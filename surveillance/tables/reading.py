@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import islice
 from typing import IO, Any
 
@@ -62,12 +63,17 @@ def read_table(file: IO[bytes], columns: Sequence[Column], *, date_order: str | 
     lines, problems = _body(header)
     spellings = _spellings(lines, places, header.sheet.separator, date_order)
     present = frozenset(column.name for column in places)
-    rows = []
+    # Most columns repeat a few values.
+    readers = [
+        (column, place, lru_cache(typed=True)(partial(read_cell, kind=column.kind, spelling=spellings[column])))
+        for column, place in places.items()
+    ]
+    rows, blank = [], dict.fromkeys(column.name for column in columns)
     for number, cells in lines:
-        values = dict.fromkeys(column.name for column in columns)
-        for column, place in places.items():
+        values = blank.copy()
+        for column, place, read in readers:
             try:
-                values[column.name] = value = read_cell(cells[place], column.kind, spellings[column])
+                values[column.name] = value = read(cells[place])
                 if value is None and column.required and not column.gaps:
                     problems.append(Problem(number, column.name, "needs a value"))
             except CellError as error:
@@ -141,17 +147,19 @@ def _body(header: _Header) -> tuple[list[Line], list[Problem]]:
         if header.sheet.separator and any(texts[width:]):
             cause = f"has {len(cells)} cells, and the header {width}: quote any cell with {header.sheet.separator!r}"
             problems.append(Problem(number, None, cause))
-        elif header.sheet.separator and any(_swallows_rows(text, header.sheet.separator, width) for text in texts):
+        elif header.sheet.separator and _swallows_rows(texts, header.sheet.separator, width):
             problems.append(Problem(number, None, "a quotation mark is opened and not closed"))
         else:
             lines.append((number, [*cells[:width], *[None] * (width - len(cells))]))
     return lines, problems
 
 
-def _swallows_rows(text: str, separator: str, width: int) -> bool:
+def _swallows_rows(texts: Sequence[str], separator: str, width: int) -> bool:
     """Whether a cell's later lines are all whole rows, as they are after a stray quotation mark."""
-    later = [line for line in text.splitlines()[1:] if line]
-    return bool(later) and all(line.count(separator) >= max(2, width - 1) for line in later)
+    if "".join(texts).isprintable():
+        return False
+    laters = ([line for line in text.splitlines()[1:] if line] for text in texts)
+    return any(later and all(line.count(separator) >= max(2, width - 1) for line in later) for later in laters)
 
 
 def _spellings(
