@@ -131,14 +131,18 @@ def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def cautions(comparison: Comparison) -> list[str]:
-    """What a reader of this result could otherwise miss."""
-    found = [
+def unflagged(groups: Sequence[Description]) -> list[str]:
+    return [
         f"{group.name} has no flagged frame at all. A recorder wired before the device, or a marker that was not"
         " recognised, looks the same: watch a recording before you trust this."
-        for group in comparison.groups
+        for group in groups
         if group.n and not group.flagged_frames
     ]
+
+
+def cautions(comparison: Comparison) -> list[str]:
+    """What a reader of this result could otherwise miss."""
+    found = unflagged(comparison.groups)
     if comparison.ratio_ci and comparison.verdict is not Verdict.TOO_FEW:
         low, high = comparison.ratio_ci
         if (low <= 1 <= high) == (comparison.verdict in (Verdict.WORSE, Verdict.LOWER)):
