@@ -50,7 +50,7 @@ def for_page(question: Question) -> dict[str, Any]:
     if cache.add(f"{key}:asked", True, ASKED_S):
         cache.set(f"{key}:question", question, KEPT_S)
         transaction.on_commit(lambda: tasks.work_out.delay(key), robust=True)
-    return kept.page | {"as_of": kept.as_of} if kept and not kept.refusal else {"working": True}
+    return _unless_refused(kept).page | {"as_of": kept.as_of} if kept else {"working": True}
 
 
 def work_out(key: str) -> None:

@@ -88,7 +88,8 @@ class Finding:
 
 def answer(question: Question) -> Finding:
     """At one site, by its plan's significance level and margin."""
-    key, (first, second), names = question.instrument and question.instrument.key, question.sides, question.names
+    (first, second), names = question.sides, question.names
+    key = question.instrument.key if question.instrument else None
     if question.paired:
         counts: Sequence[Counts] = paired_counts(question)
     else:

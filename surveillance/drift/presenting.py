@@ -96,6 +96,7 @@ def beyond_counts(reference: SoftwareVersion, compared: SoftwareVersion, site: S
         "causes": cause_changes(reference, compared, sites=sites),
         "draw_query": urlencode({"versions": [reference.pk, compared.pk], **chosen}, doseq=True),
         "trade": lesion_wording.trade(before, after),
+        "lesion_limits": " ".join(lesion_wording.LIMITS),
         "lesion_names": [before.name, after.name],
         "lesion_rows": lesion_wording.rows([before, after]) if before.lesions or after.lesions else [],
     }
@@ -104,7 +105,7 @@ def beyond_counts(reference: SoftwareVersion, compared: SoftwareVersion, site: S
 def _chart(groups: list[Group], result: Comparison) -> tuple[str, str]:
     from surveillance.drift import chart
 
-    return chart.comparison_svg(groups, result, width_in=9.5), chart.caption(groups)
+    return chart.comparison_svg(groups, result, width_in=8), chart.caption(groups)
 
 
 def _quality_rows(finding: Finding) -> list[tuple[str, ...]]:

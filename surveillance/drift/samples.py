@@ -132,7 +132,7 @@ def _thawed(side: dict[str, Any], instrument: Instrument) -> Counts:
 def _procedure(values: dict[str, Any]) -> ProcedureCounts:
     events, quality = values["events"], values["quality"]
     bands = quality and {name: tuple(counts) for name, counts in quality["bands"].items()}
-    restored = {
+    restored: dict[str, Any] = {
         "started_at": datetime.fromisoformat(values["started_at"]),
         "events": events and {float(least_s): count for least_s, count in events.items()},
         "quality": quality and ProcedureQuality(**quality | {"bands": bands}),

@@ -59,7 +59,7 @@ def compare(request: HttpRequest, by: str = "versions") -> HttpResponse:
 
 def _links(kind: str, question: Question) -> dict[str, Any]:
     first, second = question.sides
-    links: dict[str, Any] = {"sites": ", ".join(sorted(map(str, question.sites or ["all"])))}
+    links: dict[str, Any] = {"sites": ", ".join(sorted(map(str, question.sites or ()))) or "all"}
     if not question.paired and first.version and second.version:
         links["lists"] = [Link(name, _list_of(side)) for name, side in zip(question.names, question.sides, strict=True)]
     if kind == "versions" and first.version and second.version:

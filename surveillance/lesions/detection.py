@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from surveillance.analyses.models import Instrument
 from surveillance.intake.models import Doubt, Exclusion, Procedure
@@ -78,7 +78,8 @@ def difference(before: Proportion, after: Proportion) -> tuple[float, float, flo
 
 def _scores(procedures: QuerySet[Procedure]) -> list[Row]:
     names = ("procedure", "instrument", "lesions", "outside_frames", "outside_flagged_frames")
-    return list(Score.objects.filter(procedure__in=procedures.filter(lesion_marked=True)).order_by().values(*names))
+    # Few procedures with a lesion are marked, so the search starts from the scores.
+    return list(Score.objects.filter(Exists(procedures.filter(pk=OuterRef("procedure")))).order_by().values(*names))
 
 
 def _detection(version: SoftwareVersion, instrument: str | None, on_record: int, scores: list[Row]) -> Detection:

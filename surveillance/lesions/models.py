@@ -49,7 +49,7 @@ class Lesion(models.Model):
     def score(self) -> dict[str, Any]:
         """Its `scoring.LesionScore` by the latest analysis. Empty until there is one."""
         latest = next(iter(self.procedure.lesion_scores.all()), None)
-        return latest.lesions[str(self.number)] if latest else {}
+        return latest.lesions.get(str(self.number), {}) if latest else {}
 
     @property
     def outlines(self) -> list[Outline]:

@@ -19,16 +19,14 @@ def trade(before: Detection, after: Detection) -> str:
     if before.per_lesion is None or after.per_lesion is None:
         unmarked = " or ".join(one.name for one in (before, after) if one.per_lesion is None)
         return f"No lesion is marked and measured for {unmarked}, so whether sensitivity changed is unknown."
-    change, low, high = difference(before.per_lesion, after.per_lesion)
-    if high < 0:
-        finding = f"{after.name} alerts on fewer lesions than {before.name}"
-    elif low > 0:
-        finding = f"{after.name} alerts on more lesions than {before.name}"
+    change, low, high = (100 * share for share in difference(before.per_lesion, after.per_lesion))
+    if high < 0 or low > 0:
+        finding = f"{after.name} alerts on {'fewer' if high < 0 else 'more'} lesions than {before.name}"
     else:
-        finding = f"These lesions show no difference, but {after.name} could miss up to {-100 * low:.0f} more in 100"
+        finding = f"These lesions neither show a difference nor rule out that {after.name} misses {-low:.0f} more in 100"
     return (
-        f"{finding}: {after.per_lesion.hits} of {after.lesions} against {before.per_lesion.hits} of {before.lesions}"
-        f" ({100 * change:+.0f} points, 95% interval {100 * low:+.0f} to {100 * high:+.0f})."
+        f"{finding}: it alerted on {after.per_lesion.hits} of {after.lesions}, against {before.per_lesion.hits} of"
+        f" {before.lesions} ({change:+.0f} points, 95% interval {low:+.0f} to {high:+.0f}).{_by_frame(before, after)}"
     )
 
 
@@ -62,3 +60,11 @@ def _measures(found: Detection) -> dict[str, str]:
 
 def _share(share: Proportion | None) -> str:
     return f"{100 * share.value:.1f}% ({100 * share.low:.1f} to {100 * share.high:.1f})" if share else NOT_DEFINED
+
+
+def _by_frame(before: Detection, after: Detection) -> str:
+    """A version can touch every lesion and still box each far less."""
+    assert before.per_frame and after.per_frame
+    _, low, high = difference(before.per_frame, after.per_frame)
+    clear = ", a clear fall" if high < 0 else ", a clear rise" if low > 0 else ""
+    return f" It boxed them on {after.per_frame.value:.0%} of their frames, against {before.per_frame.value:.0%}{clear}."

@@ -108,7 +108,9 @@ def test_quality_tells_dirtier_images_from_a_worse_device(registry, api_as, late
     assert found["quality"]["after"]["ratio"] == pytest.approx(1 if explained else 2, abs=0.05)
 
 
-def test_a_page_never_waits_for_a_large_one(upgraded, client_as, api_as, monkeypatch, django_capture_on_commit_callbacks):
+def test_a_page_never_waits_for_a_large_one(
+    upgraded, client_as, api_as, monkeypatch, django_capture_on_commit_callbacks
+):
     monkeypatch.setattr(answers, "MOST_WHILE_WAITING", 5)
     client, api = client_as(), api_as()
     with django_capture_on_commit_callbacks(execute=True) as asked:

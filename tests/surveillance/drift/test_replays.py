@@ -83,7 +83,11 @@ def test_marking_by_page_and_api_and_undoing_it(registry, api_as, client_as):
     assert len(counts_for(registry.version).procedures) == 3
     assert api.post("/api/v1/replays/", values | {"procedure": third.pk}).status_code == 201
 
-    for procedure, played, cause in ((second, second, "itself"), (second, third, "itself a"), (original, second, "other")):
+    for procedure, played, cause in (
+        (second, second, "itself"),
+        (second, third, "itself a"),
+        (original, second, "other"),
+    ):
         with pytest.raises(ValidationError, match=cause):
             corrections.mark_replay(procedure, played, registry.version, "Played back")
     assert "names its original" in client.post(f"/compare/replays/{second.pk}/", values | {"version": ""}).text

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import escape
 
 from audit import trail
 from surveillance.analyses.counts import counts_for
@@ -21,9 +22,11 @@ from surveillance.registry import deployments
 from surveillance.registry.models import Room, Unit
 from surveillance.registry.records import register
 from surveillance.registry.signals import deployments_changed
+from surveillance.review.causes import cause_changes
 from tests.conftest import PASSWORD
 from tests.surveillance.analyses.made import make_procedures
 from tests.surveillance.drift.counted import AFTER, BEFORE, NEW, OLD, UPGRADE, count
+from tests.surveillance.review.reviewed import reviewed_causes, reviewed_frames
 
 LATER = AFTER + timedelta(days=30)
 
@@ -194,7 +197,8 @@ def test_it_shows_both_sides_of_the_trade_to_its_own_site_only(planned, api_as, 
     address = f"/api/v1/upgrades/{upgrade.pk}/evidence/"
     evidence = api_as("auditor").get(address).json()
     assert evidence["finding"]["verdict"] == "lower" and evidence["finding"]["quality"]
-    assert evidence["trade"].startswith("PolypEye 2.0 alerts on fewer lesions than PolypEye 1.0: 0 of 5 against 5 of 5")
+    assert evidence["trade"].startswith("PolypEye 2.0 alerts on fewer lesions than PolypEye 1.0: it alerted on 0 of 5,")
+    assert evidence["trade"].endswith("a clear fall.")
     page = client_as("auditor").get(upgrade.get_absolute_url()).text
     assert evidence["trade"] in page and "Fewer false positives" in page and "Sensitivity per frame" in page
     assert api_as("officer", sites=[planned.other_site]).get(address).status_code == 404
@@ -214,3 +218,26 @@ def test_queries_do_not_grow_with_upgrades(decided, client_as):
     for days in range(3):
         deployments.roll_back([decided.unit], LATER + timedelta(days=days))
     assert queries() == few
+
+
+def test_a_difference_that_our_detector_could_explain_is_inconclusive(planned, make_user, signer, api_as, client_as):
+    make_procedures(planned.room, BEFORE, [300, 310, 320, 330, 340, 350])
+    make_procedures(planned.room, AFTER, [400, 410, 420, 430, 440, 450])
+    upgrade = swept()
+    reviewed_frames(make_user, [planned.version, planned.next_version], false={planned.next_version: 8})
+
+    choice = {"reference": planned.version.pk, "compared": planned.next_version.pk}
+    live = api_as().get("/api/v1/comparisons/versions/", choice).json()
+    assert (live["test_verdict"], live["verdict"]) == ("worse", "inconclusive")
+    assert live["instrument_error"]["could_explain"] and "our own detector" in live["summary"]
+    assert swept().decision.verdict == "worse"
+    assert "the verdict would differ" in client_as().get(upgrade.get_absolute_url()).text
+    assert decisions.decide_again(upgrade, signer, "The detector was checked").verdict == "inconclusive"
+
+
+def test_its_page_says_which_causes_changed(planned, make_user, client_as):
+    make_procedures(planned.room, BEFORE, OLD)
+    make_procedures(planned.room, AFTER, NEW)
+    reviewed_causes(make_user, {planned.version: ["folds"], planned.next_version: ["bubbles"]})
+    changes = cause_changes(planned.version, planned.next_version)
+    assert changes.changed and escape(changes.summary) in client_as().get(swept().get_absolute_url()).text

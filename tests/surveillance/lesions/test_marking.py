@@ -40,7 +40,9 @@ def imported(text):
     return import_lesions(io.BytesIO(text.encode()), Procedure.objects.all())
 
 
-def test_a_mark_takes_the_procedure_from_the_false_positives_to_the_sensitivity(registry, procedure, api_as, audit_problems):
+def test_a_mark_takes_the_procedure_from_the_false_positives_to_the_sensitivity(
+    registry, procedure, api_as, audit_problems
+):
     api = api_as("officer")
     lesion = api.post(API, {"procedure": procedure.pk, "start_s": 3, "end_s": 5}).json()
     assert lesion["score"] | {"frames": 60, "alerted_frames": 30, "first_alert_s": 1.0} == lesion["score"]
@@ -50,7 +52,9 @@ def test_a_mark_takes_the_procedure_from_the_false_positives_to_the_sensitivity(
     assert found["mean_fpd_outside_percent"] == 100 * 30 / 240
 
     own = f"{API}{lesion['id']}/"
-    outlined = api.post(f"{own}outline/", {"at_s": 4.5, "points": marking.corners(300, 100, 340, 180), "expert": "Dr Nguyễn"})
+    outlined = api.post(
+        f"{own}outline/", {"at_s": 4.5, "points": marking.corners(300, 100, 340, 180), "expert": "Dr Nguyễn"}
+    )
     assert outlined.json()["score"]["iou"] == 0.5
     assert "Nguy" not in api.get(f"{own}outlines/").text and not Entry.objects.filter(after__contains="Nguy").exists()
     assert "outlined at 0:04.5" in api.post(f"{own}intervals/", {"intervals": [[0, 2]], "reason": "Earlier"}).text
@@ -110,7 +114,9 @@ def test_people_see_and_mark_only_their_own_sites(registry, procedure, api_as, c
 
 def test_the_pages_mark_change_and_remove(procedure, client_as):
     client = client_as("officer")
-    assert "within the procedure" in client.post(f"/lesions/mark/{procedure.pk}/", {"start_s": "3", "end_s": "1:00"}).text
+    assert (
+        "within the procedure" in client.post(f"/lesions/mark/{procedure.pk}/", {"start_s": "3", "end_s": "1:00"}).text
+    )
     client.post(f"/lesions/mark/{procedure.pk}/", {"start_s": "0:01", "end_s": "2"})
     page = client.post(f"/lesions/mark/{procedure.pk}/", {"start_s": "7", "end_s": "8", "number": 1}, follow=True).text
     assert "0:01 to 0:02, 0:07 to 0:08" in page and "Missed" in page
@@ -124,7 +130,9 @@ def test_the_pages_mark_change_and_remove(procedure, client_as):
 
 def test_a_table_is_imported_once_and_each_experts_file_adds_to_it(procedure, api_as):
     pk = procedure.pk
-    first = f"procedure,lesion,start,end,at,expert,x1,y1,x2,y2\n{pk},1,0:03,0:05,4.5,A,300,100,380,180\n{pk},2,8,9,,,,,,"
+    first = (
+        f"procedure,lesion,start,end,at,expert,x1,y1,x2,y2\n{pk},1,0:03,0:05,4.5,A,300,100,380,180\n{pk},2,8,9,,,,,,"
+    )
     preview = api_as().post(f"{API}import/", {"file": SimpleUploadedFile("t.csv", first.encode())}, format="multipart")
     assert "2 new" in preview.json()["summary"] and not Lesion.objects.exists()
     assert "2 new" in imported(first).summary and "2 unchanged" in imported(first).summary
