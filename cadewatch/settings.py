@@ -295,6 +295,7 @@ _every_s = {
     "send waiting mail": ("surveillance.outbox.tasks.send_waiting_mail", 60),
     "send waiting webhooks": ("surveillance.outbox.tasks.send_waiting_calls", 60),
     "sweep upgrades": ("surveillance.drift.tasks.sweep", 60),
+    "sweep monitors": ("surveillance.monitoring.tasks.sweep", 60),
     "sweep instruments": ("surveillance.instruments.tasks.sweep", 60),
     "sweep upgrades": ("surveillance.drift.tasks.sweep", 60),
     "keep an audit checkpoint": ("audit.tasks.keep_checkpoint", 3600),
@@ -340,6 +341,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None, "docExpansion": "none"},
     "ENUM_NAME_OVERRIDES": {
         "VerdictEnum": "surveillance.drift.models.VERDICTS",
+        "AlertKindEnum": "surveillance.monitoring.models.Kind",
+        "AlertOutcomeEnum": "surveillance.monitoring.models.Outcome",
         "ReviewKindEnum": "surveillance.review.choices.Kind",
     },
 }
