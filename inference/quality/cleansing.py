@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from inference.pixels import Image
-from inference.quality.field import Field, mean_nearby, ramp, square
+from inference.quality.field import Field
+from inference.quality.filters import mean_nearby, ramp, square
 from inference.quality.scales import Cleaning, Kind
 
 # The shares of visible mucosa at which grades 2 to 5 begin, and how far a reader's estimate of a share strays.

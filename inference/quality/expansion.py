@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from inference.quality.field import Field, eroded, square
+from inference.quality.field import Field
+from inference.quality.filters import eroded, square
 
 SIDE = 56
 LUMEN_SIDE, LUMEN_SHADE = 11, 0.5

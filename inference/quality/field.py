@@ -1,8 +1,4 @@
-"""The endoscopic picture alone, small and square, without the screen's margins or what is drawn over it.
-
-Graphics are found by their own look, not by the detector, so no score depends on a detector or on how often a device
-fires.
-"""
+"""The endoscopic picture alone, small and square, without the screen's margins or what is drawn over it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,16 +12,14 @@ from inference.measurement import Rect, View
 from inference.overlay.layout import bounds, largest_patch, lit_mask
 from inference.overlay.views import view_of
 from inference.pixels import Image
+from inference.quality.filters import eroded, square
+from inference.quality.graphics import without_graphics
 from inference.video.planes import Planes, planes_of, shrink
 
 SIDE = 224
 SURVEY_SIDE = 135
 # In grey levels: beside an unlit area, tissue this bright shows that the area is a panel and no shadow.
 PANEL_EDGE = 35
-# A drawn edge steps by this much, exactly along a row or column, for this many pixels. Tissue rarely does.
-STROKE_STEP, STROKE_LENGTH = 14, 6
-# By how much green or blue exceeds red in a colour that no tissue has.
-FOREIGN_EXCESS = 60
 # Weights of red and blue in luma.
 _BT601, _BT709 = (0.299, 0.114), (0.2126, 0.0722)
 
@@ -46,7 +40,7 @@ class Field:
     @cached_property
     def inner(self) -> Image:
         """1 far enough from the rim and from graphics for a filter to see neither."""
-        return eroded(self.shown, 11) & eroded(1 - self.drawn, 3)
+        return eroded(self.shown, 11) & eroded(1 - self.drawn, 7)
 
 
 class Screen:
@@ -82,17 +76,7 @@ class Screen:
 
     def field(self, side: int = SIDE) -> Field:
         plain = self.plain(side)
-        rgb, shown = plain.rgb, plain.shown
-        red, green, blue = cv2.split(rgb)
-        foreign = (cv2.subtract(cv2.max(green, blue), red) > FOREIGN_EXCESS).view(np.uint8)
-        panels = cv2.dilate(eroded(foreign, side // 12), square(side // 12 + 6))
-        # Dye can colour the whole picture; a panel never does.
-        if cv2.countNonZero(panels) < 0.3 * panels.size:
-            shown &= 1 - panels
-        else:
-            foreign[:] = 0
-        drawn = cv2.dilate((_straight_edges(rgb) & eroded(shown, 3)) | foreign, square(5)) & shown
-        return Field(_painted_over(rgb, shown, drawn), shown, drawn)
+        return Field(*without_graphics(plain.rgb, plain.shown))
 
     def _rgb(self, picture: Rect, side: int) -> Image:
         planes: Planes = self.planes.crop(*picture)
@@ -104,24 +88,6 @@ class Screen:
             [[1, 0, 1 - red], [1, -blue * (1 - blue) / green, -red * (1 - red) / green], [1, 1 - blue, 0]]
         ) * (luma, chroma, chroma)
         return cv2.transform(yuv, np.column_stack([matrix, -matrix @ (black, 128, 128)]))
-
-
-def square(side: int) -> Image:
-    return np.ones((side, side), np.uint8)
-
-
-def eroded(mask: Image, side: int) -> Image:
-    return cv2.erode(mask, square(side), borderType=cv2.BORDER_CONSTANT, borderValue=[0])
-
-
-def mean_nearby(values: Image, weights: Image, side: int) -> Image:
-    """The weighted mean over a square round each pixel."""
-    return np.asarray(cv2.blur(values * weights, (side, side)) / (cv2.blur(weights, (side, side)) + 1e-6))
-
-
-def ramp(value: Image, start: float, end: float) -> Image:
-    """0 at `start`, 1 at `end`, and straight between them."""
-    return np.asarray(np.clip((value - np.float32(start)) / np.float32(end - start), 0, 1))
 
 
 def _resized(plane: Image, side: int, spare: int) -> Image:
@@ -144,34 +110,3 @@ def _shown(lit: Image, luma: Image) -> Image:
     bright = np.bincount(nearby[beside], cv2.dilate(luma, square(3))[beside] > 16 + PANEL_EDGE, count)
     is_panel = bright > 0.5 * np.bincount(nearby[beside], minlength=count)
     return np.where(is_panel[labels], 0, shown)
-
-
-def _straight_edges(rgb: Image) -> Image:
-    """The sides of boxes, brackets and labels, whatever their colour."""
-    across, down = np.zeros((2, *rgb.shape[:2]), np.uint8)
-    across[:, 1:-1] = _largest(cv2.absdiff(rgb[:, 2:], rgb[:, :-2]))
-    down[1:-1] = _largest(cv2.absdiff(rgb[2:], rgb[:-2]))
-    edges = np.zeros_like(across)
-    for over, along, shape in ((down, across, (1, STROKE_LENGTH)), (across, down, (STROKE_LENGTH, 1))):
-        exact = (cv2.addWeighted(over, 1, along, -3, 0) > STROKE_STEP).view(np.uint8)
-        line = np.ones(shape, np.uint8)
-        # Drawn out past its ends, to take in corners and the stretches where it matches the tissue beneath.
-        edges |= cv2.dilate(cv2.erode(exact, line), line, iterations=2)
-    return np.asarray(edges)
-
-
-def _largest(channels: Image) -> Image:
-    red, green, blue = cv2.split(channels)
-    return cv2.max(cv2.max(red, green), blue)
-
-
-def _painted_over(rgb: Image, shown: Image, drawn: Image) -> Image:
-    kept = shown & (1 - drawn)
-    known = cv2.copyTo(rgb, kept)
-    side = len(rgb) // 4
-    total = cv2.resize(known, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32)
-    weight = cv2.resize(kept * 255, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
-    # The wide mean counts only where the narrow one has nothing to go by.
-    total, weight = (cv2.blur(each, (3, 3)) + 0.02 * cv2.blur(each, (15, 15)) for each in (total, weight))
-    paint = cv2.convertScaleAbs(total / (weight[..., None] + 1e-6))
-    return cv2.copyTo(cv2.resize(paint, rgb.shape[:2]), drawn, known)

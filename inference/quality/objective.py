@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from inference.pixels import Image
-from inference.quality.field import Field, eroded, ramp
+from inference.quality.field import Field
+from inference.quality.filters import eroded, ramp
 
 TILES = 14
 LEAST_TILES = 4

@@ -98,6 +98,7 @@ def test_creases_that_meet_with_no_opening_are_collapsed():
         MarkerStyle((0, 230, 240), "brackets", 4),
         MarkerStyle((240, 20, 20), opacity=0.5),
         MarkerStyle(label="polyp 0.93", label_plate=True),
+        MarkerStyle(tint=0.2),
     ],
 )
 @pytest.mark.parametrize("soiling", [{}, {"blur": 0.8}, {"stool": 0.3}])
@@ -153,3 +154,11 @@ def test_to_a_capsule_cloudy_fluid_hides_mucosa_and_dim_light_does_not():
     cloudy[:, : SIDE // 2] = (170, 105, 45)
     assert scores(cloudy, Kind.CAPSULE)["bile"] > 0.25
     assert scores((mucosa() * (0.3, 0.33, 0.25)).astype(np.uint8), Kind.CAPSULE)["cleansing"] > 4.5
+
+
+def test_stool_inside_a_yellow_box_is_not_taken_for_its_tint():
+    picture = cv2.circle(mucosa(), (120, 200), 75, (190, 145, 45), -1)
+    before = scores(picture)
+    draw_marker(picture, (40, 120, 200, 280), MarkerStyle((250, 230, 20)))
+    assert scores(picture)["debris"] == pytest.approx(before["debris"], abs=0.03)
+    assert before["debris"] > 0.1
