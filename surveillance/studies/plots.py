@@ -41,7 +41,7 @@ def draw_plots(design: Design, results: Figures) -> Iterator[Plot]:
         yield _curves("scores", "", [(score["name"], score) for score in scores])
     for whole, passed in zip(scores, results["gate"]["passed"]["scores"] if results["gate"] else (), strict=False):
         if passed["roc"]:
-            yield _curves("gate", f"{whole['name']}. ", [("Without the gate", whole), ("With the gate", passed)])
+            yield _curves("gate", f"For {whole['name']}. ", [("Without the gate", whole), ("With the gate", passed)])
     if results.get("readers"):
         yield _readers(results["readers"]["groups"])
     yield from (_grades(design, graded) for graded in results["grades"] if graded["grades"])

@@ -1,4 +1,5 @@
-from dataclasses import fields
+import re
+from dataclasses import fields, replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -26,6 +27,7 @@ from surveillance.studies.running import add_study, uses_of
 from surveillance.tables.errors import TableError
 
 MOST_OTHER_USES = 10
+_INSIDE_A_FIGURE = re.compile(r"(?<=[<≤≥]) | (?=to [-\d])|(?<=\d to) ")
 DATA_CHECK = {True: Badge("Leak found", "bad"), False: Badge("No leak found", "good"), None: Badge("Not checked")}
 COLUMNS = [
     Column("Study", itself),
@@ -108,7 +110,7 @@ def study(request: HttpRequest, pk: int) -> HttpResponse:
     # matplotlib draws names as outlines, and escapes them where it repeats them as comments.
     plots = [plot | {"svg": SafeString(plot["svg"])} for plot in shown.findings["plots"]]
     sections = [
-        (section, [plot for plot in plots if plot["section"] == section.key])
+        (section, [plot for plot in plots if plot["section"] == section.key], map(_unbroken, section.tables))
         for section in outline.outline(design, results, use)
     ]
     downloads = (("Download PDF", "reports:study_pdf"), ("Seal certificate", "reports:study_certificate"))
@@ -127,6 +129,12 @@ def study(request: HttpRequest, pk: int) -> HttpResponse:
         sections=sections,
         methods=list(outline.methods(design, results)),
     )
+
+
+def _unbroken(table: outline.Table) -> outline.Table:
+    """A narrow screen may break a line before an interval, and never inside one."""
+    rows = [[_INSIDE_A_FIGURE.sub("\N{NO-BREAK SPACE}", cell) for cell in row] for row in table.rows]
+    return replace(table, rows=rows)
 
 
 @Rule(STAFF)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -73,9 +74,9 @@ def fleiss_kappa(raters: Sequence[Sequence[Hashable]], *, patients: ArrayLike | 
 
 def _coded(raters: Sequence[Sequence[Any]], scale: Sequence[Hashable] | None, *, ordered: bool) -> tuple[Codes, Floats]:
     """The answers as numbers from 0, a row a rater, and where each number lies on the scale."""
-    labels: list[Any] = list(scale or dict.fromkeys(answer for rater in raters for answer in rater))
+    labels: list[Any] = list(scale or dict.fromkeys(chain(*raters)))
     code = {label: index for index, label in enumerate(labels)}
-    answers = np.array([[code[answer] for answer in rater] for rater in raters], dtype=np.intp)
+    answers = np.array([np.fromiter(map(code.__getitem__, rater), np.intp) for rater in raters])
     return answers, np.array(labels if ordered and not scale else range(len(labels)), dtype=float)
 
 

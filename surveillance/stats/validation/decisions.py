@@ -31,7 +31,7 @@ def decision_curve(truth: Flags, called: Flags, risk: Floats | None, prevalence:
         return list((found * share - false * (1 - share) * THRESHOLDS / (1 - THRESHOLDS)).tolist())
 
     def reaching(risks: Floats) -> Floats:
-        return 1 - np.searchsorted(np.sort(risks), in_these_cases.round(12)) / len(risks)
+        return np.asarray(1 - np.searchsorted(np.sort(risks), in_these_cases.round(12)) / len(risks))
 
     return DecisionCurve(
         share,

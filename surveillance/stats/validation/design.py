@@ -57,7 +57,8 @@ class Design:
         """
         if isinstance(scale := values.get("scale"), str):
             values = {**values, "scale": [word.strip() for word in scale.split(",") if word.strip()]}
-        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items() if v is not None})
+        chosen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+        return cls(**{name: value for name, value in chosen.items() if value is not None})
 
     @property
     def groups(self) -> dict[str, tuple[str, ...]]:

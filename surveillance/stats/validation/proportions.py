@@ -34,7 +34,7 @@ def clustered_wilson(
     if not (whole := float(np.sum(weight * total))):
         return None
     codes = patient_codes(patients, len(hit))
-    shares = np.bincount(codes, weight * total / whole)
+    shares = np.bincount(codes, weight * total) / whole
     value = min(1.0, float(np.sum(weight * hit)) / whole)
     fewest = 1 / float(np.sum(shares**2))
     most = whole**2 / float(np.sum(weight**2 * total))

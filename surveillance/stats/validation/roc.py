@@ -75,7 +75,7 @@ def _placements(truth: Flags, score: Floats) -> Floats:
     _, places, positives, negatives = _counts(truth, score)
     negatives_below = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
     positives_above = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
-    return np.where(truth, negatives_below[places], positives_above[places])
+    return np.asarray(np.where(truth, negatives_below[places], positives_above[places]))
 
 
 def _spread(truth: Flags, deviations: Floats, patients: Codes) -> Spread:

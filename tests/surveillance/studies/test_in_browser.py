@@ -42,8 +42,8 @@ def test_from_a_table_to_a_sealed_pdf(page_as, live_server, screenshot):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download PDF").click()
     assert verify_report(Path(download.value.path()).read_bytes(), [current_seal().certificate]).passed
-    screenshot("study")
     page.set_viewport_size({"width": 820, "height": 1100})
+    screenshot("study")
     assert page.evaluate("document.documentElement.scrollWidth") <= 820
     page.goto(f"{live_server.url}/studies/sample-size/")
     page.get_by_role("button", name="Calculate").click()

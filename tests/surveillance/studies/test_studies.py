@@ -63,7 +63,7 @@ def test_changed_findings_fail_the_audit(client_as, audit_problems):
     client_as("officer").post("/studies/new/", upload(**RATED))
     drop_triggers()
     Study.objects.update(packed_findings=b"better")
-    assert any("Invented" in problem for problem in audit_problems())
+    assert any("packed_findings" in problem for problem in audit_problems())
 
 
 def test_each_run_on_a_test_set_is_counted(client_as):

@@ -57,3 +57,17 @@ def test_the_interval_for_three_raters_covers():
         )
         covered.append(found.low <= 0.49 <= found.high)
     assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_the_interval_by_patient_covers():
+    random, covered = np.random.default_rng(3), []
+    for _ in range(300):
+        patients = np.repeat(np.arange(40), random.geometric(1 / 6, 40))
+        first = random.integers(3, size=len(patients))
+        # Some patients are easy and some hard. The second rater follows the first six times in ten overall.
+        follows = random.random(len(patients)) < random.beta(1.2, 0.8, 40)[patients]
+        second = np.where(follows, first, random.integers(3, size=len(patients)))
+        found = (cohen_kappa(first.tolist(), second.tolist(), patients=given) for given in (patients, None))
+        covered.append([kappa.low <= 0.6 <= kappa.high for kappa in found])
+    clustered, plain = np.mean(covered, axis=0)
+    assert plain < 0.85 < 0.93 <= clustered <= 0.995
