@@ -220,12 +220,13 @@ def _rows(procedures: QuerySet[Procedure], span: Span, chosen: Q, scorer: Scorer
     # Through the keys, so that the caller's own joins, slices and prefetches change nothing here.
     joined = with_tally(Procedure.objects.filter(pk__in=procedures.values("pk")), span, chosen, scorer)
     joined = joined.annotate(by_another=Case(When(tally__frames=None, then=by_another)))
-    return joined.order_by("started_at", "pk").values(
+    rows: Iterable[dict[str, Any]] = joined.order_by("started_at", "pk").values(
         *(*FACTS, *RAN, "by_another"),
         *(f"tally__{name}" for name in (*COUNTED, *EVENT_COLUMNS.values())),
         *(f"quality__{name}" for name in SCORED),
         *(name for names in BAND_COLUMNS.values() for name in names),
     )
+    return rows
 
 
 def _why_not(row: dict[str, Any], span: Span, despite: Collection[str]) -> str:

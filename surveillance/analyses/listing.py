@@ -56,7 +56,9 @@ def cause_of(procedure: Procedure) -> str:
         return f"The file {video.damage}."
     if job is None or not job.cause:
         return ""
-    return f"The file {job.cause}." if job.state == JobState.DAMAGED else f"Attempt {job.attempts} ended: {job.cause}."
+    if job.state == JobState.DAMAGED:
+        return f"The file {job.cause}."
+    return f"Attempt {max(1, job.attempts)} ended: {job.cause}."
 
 
 def percent(tally: Tally | None) -> str:

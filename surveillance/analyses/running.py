@@ -181,8 +181,10 @@ def _run(job: Job, outfit: Outfit) -> None:
             found = measure(parts, outfit, renew, detect=not analysis, score=score, pictures=not job.analysis_id)
     except InputError as error:
         return _give_back(job, error.cause, damaged=True)
-    except (DecoderError, OSError) as error:
+    except (DecoderError, FileNotFoundError) as error:
         return _give_back(job, cause_of(error))
+    except OSError:
+        return _postpone(job)
     with trail.transaction():
         if not _mine(job).exists():
             return None
@@ -204,8 +206,16 @@ def _give_back(job: Job, cause: str, *, damaged: bool = False) -> None:
             _finish(stored, state, cause)
 
 
+def _postpone(job: Job) -> None:
+    """It costs no attempt, or an outage of a few minutes would send the whole queue to the inbox."""
+    with trail.transaction():
+        if stored := _mine(job).first():
+            stored.attempts -= 1
+            _finish(stored, JobState.WAITING, "storage was unreachable, or the worker's disk was full")
+
+
 def _finish(job: Job, state: JobState, cause: str) -> None:
-    job.state, job.cause, job.due_at = state, cause, timezone.now() + RETRY_AFTER * job.attempts
+    job.state, job.cause, job.due_at = state, cause, timezone.now() + RETRY_AFTER * max(1, job.attempts)
     job.progress = float(state == JobState.DONE)
     trail.save(job, "to be tried again" if state == JobState.WAITING else state.label.lower())
     if state != JobState.WAITING:

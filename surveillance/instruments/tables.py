@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from inference.measurement import FPS
 from surveillance.analyses.timeline import clock
-from surveillance.instruments.agreement import MEASURES, SIDES
+from surveillance.instruments.agreement import MEASURES, SIDES, Figures
 from surveillance.instruments.models import ModelTask, Trial, TrialCase
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, Table
@@ -38,10 +38,10 @@ def summary_of(trial: Trial) -> str:
     return " ".join(sentences)
 
 
-def by_version(trial: Trial) -> Table:
+def by_version(result: Figures) -> Table:
     rows = [
         {**one, "measure": label, **{side: one[side][name] for side in SIDES}}
-        for one in trial.result["versions"]
+        for one in result["versions"]
         for name, label in MEASURES.items()
         if name in one["current"]
     ]

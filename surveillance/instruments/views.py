@@ -146,7 +146,7 @@ def trial_page(request: HttpRequest, pk: int) -> HttpResponse:
         title=f"{trial} of {trial.model}",
         obstacle=obstacle,
         summary=tables.summary_of(trial),
-        versions=trial.result and tables.by_version(trial),
+        versions=trial.result and tables.by_version(trial.result),
         cases=cases,
         case_table=tables.by_case(trial, cases),
         done=trial.cases.filter(due_at=None).count(),

@@ -68,8 +68,8 @@ def by_version(procedures: QuerySet[Procedure], span: Span, scorer: Scorer | Non
     for row in sorted(
         rows, key=lambda row: (versions[row["version_id"]].product_id, row["version_id"], row["made_by"])
     ):
-        names = {"version": str(versions[row["version_id"]]), "instrument": instruments[row.pop("made_by")].name}
-        found.append(VersionQuality(span=span.value, scorer=scorer.name, **names, **row))
+        version, instrument = str(versions[row["version_id"]]), instruments[row.pop("made_by")].name
+        found.append(VersionQuality(version=version, instrument=instrument, span=span.value, scorer=scorer.name, **row))
     return found
 
 

@@ -1,3 +1,4 @@
+import errno
 import signal
 import threading
 import time
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from surveillance.analyses import running
 from surveillance.analyses.measuring import Findings
-from surveillance.analyses.models import Analysis, Event, Job, JobState, Tally
+from surveillance.analyses.models import Analysis, Event, Job, JobState, Scoring, Tally
 from surveillance.analyses.tasks import analyze_waiting, sweep
 from surveillance.intake import decoder, receiving
 from surveillance.intake.models import Procedure
@@ -24,7 +25,7 @@ from tests.surveillance.analyses.measurements import (
     newer_instrument,
     scores,
 )
-from tests.surveillance.intake.recorder import after, clip, standings, stored_files
+from tests.surveillance.intake.recorder import after, clip, standings
 
 
 def make_due():
@@ -226,3 +227,16 @@ def test_held_videos_are_measured_again_first_and_a_new_recordings_retry_before_
         running.queue_reanalyses()
         Job.objects.filter(video=new.video).update(due_at=timezone.now())
         assert [running._claim()[0].video for _ in range(4)] == [one.video for one in (new, held, newer, older)]
+
+
+def test_an_outage_of_storage_sends_nothing_to_the_inbox(recorder, monkeypatch):
+    recorder.record()
+    with monkeypatch.context() as patch:
+        patch.setattr(running.store, "local_paths", Mock(side_effect=OSError(errno.EIO, "unreachable")))
+        for _ in range(running.MOST_ATTEMPTS + 1):
+            make_due()
+            assert running.run_pending() == 1
+    assert (standings(), "unreachable" in Job.objects.get().cause) == (["pending"], True)
+    make_due()
+    running.run_pending()
+    assert (standings(), Scoring.objects.count()) == ([""], 1)

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 from datetime import timedelta
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from audit.models import Signature
 from audit.signatures import digest
-from surveillance.analyses import active, running
+from surveillance.analyses import active, excerpts, running
 from surveillance.analyses import tasks as analyses_tasks
 from surveillance.analyses.counts import counts_of
 from surveillance.analyses.models import Analysis, Instrument, Job, Scoring, Tally
@@ -22,6 +23,7 @@ from surveillance.intake import store
 from surveillance.intake.models import Procedure
 from surveillance.intake.retention import opt_out
 from surveillance.registry.deployments import record_upgrade
+from tests.cadewatch.test_storage import bucket  # noqa: F401
 from tests.conftest import PASSWORD
 from tests.surveillance.analyses.made import make_procedures
 from tests.surveillance.instruments.networks import blind_detector, gloomy_scorer, upload
@@ -166,6 +168,25 @@ def test_the_sample_spans_versions_and_leaves_out_what_the_model_was_taught_on(r
         opt_out(procedure)
     with pytest.raises(ValidationError, match="nothing to compare it on"):
         trials.start_trial(model)
+
+
+@pytest.mark.skipif("TEST_S3_URL" not in os.environ, reason="needs an S3 server: see .ci/with-servers")
+def test_models_and_pictures_reach_another_machine_through_the_bucket(bucket, registry, signer, settings, tmp_path):  # noqa: F811
+    (procedure,) = make_procedures(registry.room, TEN, [20], playable=True)
+    activating.activate(signer, tried(gloomy_scorer()), "Our own grades")
+    settings.FILE_UPLOAD_TEMP_DIR = tmp_path / "another machine"
+    settings.FILE_UPLOAD_TEMP_DIR.mkdir()
+    analyses_tasks.sweep()
+    assert counted()[0].quality.objective == 1
+    assert excerpts.picture_of(excerpts.current_analysis(procedure), 7)[:2] == b"\xff\xd8"
+
+    def folders():
+        return {name.split("/")[0] for name, _ in (bucket / "files").objects()}
+
+    assert folders() == {"models", "pictures", "recordings"}
+    opt_out(procedure)
+    analyses_tasks.sweep()
+    assert folders() == {"models"}
 
 
 def test_an_officer_takes_a_model_into_use_in_a_browser(page_as, measured, live_server, screenshot):
