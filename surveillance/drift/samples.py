@@ -64,7 +64,8 @@ def draw(upgrade: Upgrade, instrument: Instrument | None = None) -> Sample:
         "Some of its procedures are still being analysed.": before_pending or after_pending,
         f"The new version left these units {missing} short of the sample size.": missing and ended,
         f"{missing} more of the new version's procedures must count.": missing,
-        f"At least {fewest} procedures from before it must count, by the same instrument.": len(before.procedures) < fewest,
+        f"At least {fewest} procedures from before it must count, by the same instrument.": len(before.procedures)
+        < fewest,
         "Its procedures are being analysed again, by a new instrument.": len(used) > 1,
     }
     return Sample(before, after, next((reason for reason, applies in reasons.items() if applies), ""))

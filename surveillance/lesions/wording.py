@@ -23,7 +23,9 @@ def trade(before: Detection, after: Detection) -> str:
     if high < 0 or low > 0:
         finding = f"{after.name} alerts on {'fewer' if high < 0 else 'more'} lesions than {before.name}"
     else:
-        finding = f"These lesions neither show a difference nor rule out that {after.name} misses {-low:.0f} more in 100"
+        finding = (
+            f"These lesions neither show a difference nor rule out that {after.name} misses {-low:.0f} more in 100"
+        )
     return (
         f"{finding}: it alerted on {after.per_lesion.hits} of {after.lesions}, against {before.per_lesion.hits} of"
         f" {before.lesions} ({change:+.0f} points, 95% interval {low:+.0f} to {high:+.0f}).{_by_frame(before, after)}"
@@ -67,4 +69,6 @@ def _by_frame(before: Detection, after: Detection) -> str:
     assert before.per_frame and after.per_frame
     _, low, high = difference(before.per_frame, after.per_frame)
     clear = ", a clear fall" if high < 0 else ", a clear rise" if low > 0 else ""
-    return f" It boxed them on {after.per_frame.value:.0%} of their frames, against {before.per_frame.value:.0%}{clear}."
+    return (
+        f" It boxed them on {after.per_frame.value:.0%} of their frames, against {before.per_frame.value:.0%}{clear}."
+    )

@@ -12,6 +12,7 @@ from surveillance.registry.models import SoftwareVersion
 from surveillance.registry.records import register
 from tests.surveillance.analyses.made import make_procedures
 from tests.surveillance.drift.counted import AFTER, BEFORE, UPGRADE
+from tests.surveillance.monitoring import watched
 
 API = "/api/v1/comparisons/replays/"
 # Procedures differ far more than the versions do, so only the pairs can show the rise.
@@ -53,6 +54,17 @@ def test_a_replay_never_counts_whatever_is_said_of_it_later(replayed, audit_prob
     assert audit_problems() == []
     with pytest.raises(IntegrityError), transaction.atomic():
         Procedure.objects.filter(pk=replayed.replays[0].pk).update(exclusion="", deployment=replayed.deployment)
+
+
+def test_a_replay_never_enters_monitoring(registry, signer):
+    originals = watched.count(registry.room, watched.USUAL, 0)
+    watched.watch(registry, signer)
+    before = watched.chart()
+    for procedure, original in zip(watched.count(registry.room, watched.HIGH), originals, strict=False):
+        corrections.mark_replay(procedure, original, registry.version, "Played back")
+    assert (watched.chart(), watched.alerts()) == (before, [])
+    corrections.mark_replay(procedure, None, None, "It was live")
+    assert len(watched.chart()) == len(before) + 1
 
 
 def test_a_pair_goes_when_either_run_or_the_finding_does(replayed, api_as):
