@@ -1,5 +1,4 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_delete, post_save
 
 
 class ReportsConfig(AppConfig):
@@ -7,17 +6,22 @@ class ReportsConfig(AppConfig):
 
     def ready(self) -> None:
         from audit import verification
-        from reports import flags, models, store, views
-        from surveillance.analyses.models import Tally
-        from surveillance.intake.models import Procedure
+        from reports import flags, issuing, models, store
+        from reports.views import drafts, issued, portal
+        from surveillance.analyses.signals import counts_changed
+        from surveillance.monitoring import alert_views
         from surveillance.pages import layout
         from surveillance.registry.signals import deployments_changed
 
-        post_save.connect(flags.follow_procedure, Procedure)
-        post_save.connect(flags.follow_tally, Tally)
-        post_delete.connect(flags.follow_tally, Tally)
+        counts_changed.connect(flags.follow_procedure)
         deployments_changed.connect(flags.list_affected_reports)
-        verification.cover(models.Report, models.Flag)
+        verification.cover(models.Draft, models.Report, models.Flag, models.Schedule, models.Export)
+        verification.cover(models.Delivery, models.Acknowledgement, models.Dispute, models.ReleasedClip)
         verification.register("stored reports")(store.check_stored_reports)
+        verification.register("stored exports")(store.check_stored_exports)
+        verification.register("reports' signatures")(issuing.check_signatures)
+        alert_views.links.append(drafts.trend_link)
         layout.menu.append(layout.MenuItem("Surveillance", 40, "Reports", "reports:reports"))
-        layout.panels.append(layout.Panel(30, "reports/panel.html", "reports:reports", views.newest))
+        layout.menu.append(layout.MenuItem("", 10, "Your reports", "reports:portal"))
+        layout.panels.append(layout.Panel(30, "reports/panel.html", "reports:reports", issued.panel))
+        layout.panels.append(layout.Panel(30, "reports/portal_panel.html", "reports:portal", portal.panel))

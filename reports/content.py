@@ -1,5 +1,6 @@
 """What a report says, as plain values. The PDF and the page that previews it are both set from this."""
 
+import base64
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -51,6 +52,13 @@ class Note(Block):
 
 
 @dataclass(frozen=True)
+class Notice(Block):
+    """Something that must not be missed."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Bullets(Block):
     items: Sequence[str]
 
@@ -70,9 +78,13 @@ class Chart(Block):
     svg: str
     caption: str
 
+    @property
+    def data_url(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+
 
 _BLOCKS: dict[str, Any] = {
-    block.__name__.lower(): block for block in (Finding, Figures, Subheading, Text, Note, Bullets, Table, Chart)
+    block.__name__.lower(): block for block in (Finding, Figures, Subheading, Text, Note, Notice, Bullets, Table, Chart)
 }
 
 

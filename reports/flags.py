@@ -1,23 +1,25 @@
 """Notices when the records no longer give what a report counted. Procedures after its period do not concern it."""
 
-from datetime import timedelta
+import json
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Q
 
 from audit import trail
 from audit.context import current_reason
-from reports.models import CountedProcedure, Flag, Report
-from surveillance.analyses.counts import ProcedureCounts
-from surveillance.analyses.models import Tally
-from surveillance.drift.versions import tally_of
+from reports.models import CountedProcedure, Draft, Flag, Frozen, Kind, Report
+from surveillance.analyses.counts import ProcedureCounts, counts_of
 from surveillance.intake.models import Procedure
 from surveillance.registry.signals import DeploymentChange, Effect
+
+Counted = Mapping[int, tuple[int, list[float | None]]]
+"""By procedure id: its version's id, and its counts."""
 
 
 def counted_as(procedure: ProcedureCounts) -> list[float | None]:
     """Frames, flagged frames, seconds, boxes, then events by length: all of a procedure that a report rests on."""
-    tally = tally_of(procedure)
+    tally = procedure.tally
     return [tally.frames, tally.flagged_frames, tally.seconds, tally.boxes, *(tally.events or ())]
 
 
@@ -25,38 +27,32 @@ def changes(report: Report, only: Procedure | None = None) -> dict[int, str]:
     """What is now different, by procedure id."""
     counted = report.counted.filter(procedure=only) if only else report.counted.all()
     then = {pk: (version, counts) for pk, version, counts in counted.values_list("procedure", "version", "counts")}
-    since = only.started_at if only else None
-    until = since + timedelta(microseconds=1) if since else None
-    now = {
-        one.procedure_id: (version.pk, counted_as(one))
-        for version in report.selection.versions
-        for one in report.selection.counts_of(version, since, until).procedures
-        if (only is None or one.procedure_id == only.pk) and (one.procedure_id in then or _in_period(report, one))
-    }
-    found = dict.fromkeys(then.keys() - now.keys(), "no longer counts")
-    found |= dict.fromkeys(now.keys() - then.keys(), "counts now, and did not then")
-    for pk in then.keys() & now.keys():
-        if then[pk] != now[pk]:
-            found[pk] = "has other counts" if then[pk][0] == now[pk][0] else "belongs to the other version"
-    return dict(sorted(found.items()))
+    return _changes(report, then, only)
 
 
-def follow_procedure(instance: Procedure, raw: bool = False, **kwargs: Any) -> None:
-    if raw:
-        return
-    concerned = Q(pk__in=CountedProcedure.objects.filter(procedure=instance).values("report"))
-    if not instance.exclusion:
-        ran = Q(reference__deployments=instance.deployment_id) | Q(compared__deployments=instance.deployment_id)
-        concerned |= ran & Q(first_procedure_at__lte=instance.started_at, last_procedure_at__gte=instance.started_at)
-    for report in Report.objects.filter(pk__in=Report.objects.filter(concerned, flags=None)).defer("snapshot"):
-        if change := changes(report, instance).get(instance.pk):
-            reason = f" Reason: {current_reason()}" if current_reason() else ""
-            trail.save(Flag(report=report, cause=f"{instance} {change}.{reason}"), "flagged")
+def changes_since_drafted(draft: Draft) -> dict[int, str]:
+    return _changes(draft, {pk: (version, counts) for pk, version, counts in json.loads(bytes(draft.counted))})
 
 
-def follow_tally(instance: Tally, raw: bool = False, **kwargs: Any) -> None:
-    if not raw:
-        follow_procedure(instance.procedure)
+def raise_flag(report: Report, found: Mapping[int, str]) -> None:
+    if found:
+        pk, change = next(iter(found.items()))
+        reason = f" Reason: {current_reason()}" if current_reason() else ""
+        trail.save(Flag(report=report, cause=f"{Procedure(pk=pk)} {change}.{reason}"), "flagged")
+
+
+def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
+    concerned = Q(pk__in=CountedProcedure.objects.filter(procedure=procedure).values("report"))
+    if not procedure.exclusion:
+        at, deployment = procedure.started_at, procedure.deployment_id
+        ran = Q(reference__deployments=deployment) | Q(compared__deployments=deployment)
+        compared = Report.objects.filter(
+            ran, kind=Kind.COMPARISON, first_procedure_at__lte=at, last_procedure_at__gte=at
+        )
+        periodic = Report.objects.filter(product__versions__deployments=deployment, since__lte=at, until__gt=at)
+        concerned |= Q(pk__in=compared.values("pk")) | Q(pk__in=periodic.values("pk"))
+    for report in Report.objects.filter(concerned, flags=None, superseded_by=None).defer("snapshot"):
+        raise_flag(report, changes(report, procedure))
 
 
 def list_affected_reports(change: DeploymentChange, **kwargs: Any) -> None:
@@ -68,13 +64,42 @@ def list_affected_reports(change: DeploymentChange, **kwargs: Any) -> None:
         ends = Q(started_at__lt=window.end) if window.end else Q()
         inside |= Q(room=window.room_id, started_at__gte=window.start) & ends
     touched = set(Procedure.objects.filter(inside).values_list("pk", flat=True))
-    about = Q(reference__in=change.version_ids) | Q(compared__in=change.version_ids)
-    for report in Report.objects.filter(about, pk__in=Flag.objects.values("report")) if touched else ():
+    versions = change.version_ids
+    about = Q(reference__in=versions) | Q(compared__in=versions) | Q(product__versions__in=versions)
+    flagged = Report.objects.filter(pk__in=Flag.objects.values("report"), superseded_by=None)
+    for report in flagged.filter(pk__in=Report.objects.filter(about)).defer("snapshot") if touched else ():
         if moved := len(touched & changes(report).keys()):
             detail = f"{moved} of its procedures {'changes' if moved == 1 else 'change'}"
             change.effects.append(Effect("Reports that are flagged", str(report), report.get_absolute_url(), detail))
 
 
-def _in_period(report: Report, procedure: ProcedureCounts) -> bool:
-    first, last = report.first_procedure_at, report.last_procedure_at
-    return first is not None and last is not None and first <= procedure.started_at <= last
+def _changes(frozen: Frozen, then: Counted, only: Procedure | None = None) -> dict[int, str]:
+    versions = Q(deployment__version__in=[one for one in (frozen.reference, frozen.compared) if one])
+    if frozen.kind in (Kind.PERIODIC, Kind.TREND):
+        versions = Q(deployment__version__product=frozen.product)
+    procedures = Procedure.objects.filter(versions, exclusion="")
+    if frozen.site:
+        procedures = procedures.filter(room__site=frozen.site)
+    if frozen.since:
+        procedures = procedures.filter(started_at__gte=frozen.since, started_at__lt=frozen.until)
+    if only:
+        procedures = procedures.filter(pk=only.pk)
+    now = {
+        one.procedure_id: (one.version_id, counted_as(one))
+        for one in counts_of(procedures, frozen.span, instrument=frozen.instrument and frozen.instrument.key).procedures
+        if one.procedure_id in then or _would_count(frozen, one)
+    }
+    found = dict.fromkeys(then.keys() - now.keys(), "no longer counts")
+    found |= dict.fromkeys(now.keys() - then.keys(), "counts now, and did not then")
+    for pk in then.keys() & now.keys():
+        if then[pk] != now[pk]:
+            found[pk] = "has other counts" if then[pk][0] == now[pk][0] else "belongs to the other version"
+    return dict(sorted(found.items()))
+
+
+def _would_count(frozen: Frozen, procedure: ProcedureCounts) -> bool:
+    """An upgrade's and an alert's procedures are a fixed sample, which takes in no other."""
+    first, last = frozen.first_procedure_at, frozen.last_procedure_at
+    if frozen.kind == Kind.COMPARISON:
+        return first is not None and last is not None and first <= procedure.started_at <= last
+    return frozen.kind == Kind.PERIODIC

@@ -84,6 +84,9 @@ def from_pkcs12(content: bytes, passphrase: str) -> Seal:
     strong_rsa = isinstance(key, rsa.RSAPrivateKey) and key.key_size >= 2048
     if not (strong_rsa or (isinstance(key, ec.EllipticCurvePrivateKey) and key.key_size >= 256)):
         raise SealError("The key must be RSA of at least 2,048 bits, or elliptic-curve of at least 256.")
+    usages = [one.value for one in certificate.extensions if isinstance(one.value, x509.KeyUsage)]
+    if not all(usage.digital_signature or usage.content_commitment for usage in usages):
+        raise SealError("The certificate's key usage does not allow signatures.")
     return Seal(_as_pem(key, certificate, *issuers))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import IO, TYPE_CHECKING
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -10,6 +11,9 @@ from django.utils import timezone
 from audit import trail
 from reports import keys
 from reports.content import Content, Imprint, Section
+
+if TYPE_CHECKING:
+    from reports.verification import Verification
 
 MAX_PKCS12_BYTES = 100_000
 
@@ -23,6 +27,10 @@ class SealFacts:
     valid_until: datetime
     in_use: bool
     certificate: str
+
+    @property
+    def days_left(self) -> int:
+        return (self.valid_until - timezone.now()).days
 
 
 def current_seal() -> keys.Seal:
@@ -50,15 +58,28 @@ def trust_bundle() -> bytes:
     return "".join(seal.certificate for seal in every_seal()).encode()
 
 
-def change_seal(reason: str, pkcs12: bytes | None = None, passphrase: str = "") -> None:
-    """Seal from now on with the site's own key or, without one, with a newly generated key."""
+def check_file(file: IO[bytes]) -> "Verification":
+    """Verify a report or an export, trusting this installation's seals and no other."""
+    from reports.checking import UnreadableError, verify_file
+
+    try:
+        return verify_file(file, [seal.certificate for seal in keys.load_seals(settings.KEYS_DIR)])
+    except UnreadableError as error:
+        raise ValidationError({"file": f"This file is {error}."}) from error
+
+
+def change_seal(reason: str, file: IO[bytes] | None = None, passphrase: str = "", generate: bool = False) -> None:
+    """Seal from now on with the key in a PKCS#12 file, or with a newly generated one."""
     from reports.pdf.document import render
     from reports.sealing import seal_pdf
 
-    if pkcs12 and len(pkcs12) > MAX_PKCS12_BYTES:
+    if generate == (file is not None):
+        raise ValidationError({"file": "Give a PKCS#12 file, or ask for a generated key."})
+    pkcs12 = file.read(MAX_PKCS12_BYTES + 1) if file else b""
+    if len(pkcs12) > MAX_PKCS12_BYTES:
         raise ValidationError({"file": f"A PKCS#12 file is at most {MAX_PKCS12_BYTES // 1000} kB."})
     try:
-        seal = keys.Seal(keys.generate_seal()) if pkcs12 is None else keys.from_pkcs12(pkcs12, passphrase)
+        seal = keys.Seal(keys.generate_seal()) if generate else keys.from_pkcs12(pkcs12, passphrase)
         # A trial, so that a key that cannot seal is refused now and not when a report is due.
         blank = render(Content("Trial", "", "", [Section("Trial", [])]), Imprint("", timezone.now(), "", ""))
         seal_pdf(blank, b"{}", seal)

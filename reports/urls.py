@@ -1,13 +1,51 @@
 from django.urls import include, path
 
-from reports import views
+from reports.views import disputes, drafts, exports, issued, portal, schedules, seals
+
+CLIP = "disputes/<int:pk>/procedures/<int:procedure_id>/events/<int:event_id>"
 
 app_name = "reports"
 urlpatterns = [
-    path("", views.reports, name="reports"),
-    path("issue/", views.issue, name="issue"),
-    path("<int:pk>/", views.report, name="report"),
-    path("<int:pk>/pdf/", views.pdf, name="pdf"),
-    path("<int:pk>/certificate/", views.certificate, name="certificate"),
+    path("", issued.reports, name="reports"),
+    path("<int:pk>/", issued.report, name="report"),
+    path("<int:pk>/pdf/", issued.pdf, name="pdf"),
+    path("<int:pk>/certificate/", issued.certificate, name="certificate"),
+    path("<int:pk>/send/", issued.send, name="send"),
+    path("<int:pk>/correct/", drafts.correct, name="correct"),
+    path("issue/", drafts.from_comparison, name="issue"),
+    path("new/periodic/", drafts.new_periodic, name="new_periodic"),
+    path("new/comparison/", drafts.new_comparison, name="new_comparison"),
+    path("new/upgrade/<int:pk>/", drafts.new_upgrade, name="new_upgrade"),
+    path("new/trend/<int:pk>/", drafts.new_trend, name="new_trend"),
+    path("drafts/", drafts.drafts, name="drafts"),
+    path("drafts/<int:pk>/", drafts.draft, name="draft"),
+    path("drafts/<int:pk>/pdf/", drafts.preview, name="preview"),
+    path("drafts/<int:pk>/again/", drafts.redraft, name="redraft"),
+    path("drafts/<int:pk>/discard/", drafts.discard, name="discard"),
+    path("schedules/", schedules.schedules, name="schedules"),
+    path("schedules/new/", schedules.edit, name="new_schedule"),
+    path("schedules/<int:pk>/", schedules.schedule, name="schedule"),
+    path("schedules/<int:pk>/change/", schedules.edit, name="edit_schedule"),
+    path("disputes/", disputes.disputes, name="disputes"),
+    path("disputes/<int:pk>/", disputes.dispute, name="dispute"),
+    path("disputes/<int:pk>/assign/", disputes.assign, name="assign_dispute"),
+    path("disputes/<int:pk>/close/", disputes.close, name="close_dispute"),
+    path("disputes/<int:pk>/procedures/", disputes.choose_clip, name="choose_clip"),
+    path(f"{CLIP}/", disputes.release_clip, name="release_clip"),
+    path(f"{CLIP}/clip/", disputes.view_clip, name="view_clip"),
+    path("clips/<int:pk>/withdraw/", disputes.withdraw_clip, name="withdraw_clip"),
+    path("exports/", exports.exports, name="exports"),
+    path("exports/new/", exports.new, name="new_export"),
+    path("exports/<int:pk>/file/", exports.file, name="export_file"),
+    path("check/", seals.check, name="check"),
+    path("seal/", seals.seals, name="seals"),
+    path("seal/certificates/", seals.trust, name="trust"),
+    path("seal/change/", seals.change, name="new_seal"),
+    path("portal/", portal.reports, name="portal"),
+    path("portal/clips/<slug:number>/video/", portal.clip, name="portal_clip"),
+    path("portal/<slug:number>/", portal.report, name="portal_report"),
+    path("portal/<slug:number>/pdf/", portal.pdf, name="portal_pdf"),
+    path("portal/<slug:number>/acknowledge/", portal.acknowledge, name="acknowledge"),
+    path("portal/<slug:number>/dispute/", portal.dispute, name="raise_dispute"),
     path("studies/", include("reports.studies.urls")),
 ]

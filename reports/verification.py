@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import import_module
+from typing import Any
 
 from cryptography.x509 import Certificate
 
@@ -33,6 +34,19 @@ class Verification:
     @property
     def not_recomputed(self) -> list[str]:
         return list(self.recomputed.not_recomputed) if self.recomputed else []
+
+    @property
+    def is_report(self) -> bool:
+        return self.checks[-1].name == "statistics"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "verified": self.passed,
+            "checks": [asdict(check) for check in self.checks],
+            "summary": self.summary,
+            "not_recomputed": self.not_recomputed,
+            "not_checked": NOT_CHECKED,
+        }
 
 
 def verify_report(pdf: bytes, trusted: Sequence[Certificate]) -> Verification:

@@ -14,7 +14,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from svglib.svglib import svg2rlg
 
-from reports.content import Block, Bullets, Chart, Figures, Finding, Note, Subheading, Table, Text
+from reports.content import Block, Bullets, Chart, Figures, Finding, Note, Notice, Subheading, Table, Text
 from surveillance.drift import chart, typefaces
 
 INK, MUTED, LINE = map(HexColor, (chart.INK, chart.MUTED, chart.LINE))
@@ -60,7 +60,9 @@ def text(words: str, style: Any = BODY, **options: Any) -> Any:
 def flowables(block: Block, width: float) -> Iterator[Any]:
     match block:
         case Finding():
-            yield _finding(block, width)
+            yield _box([text(block.headline, HEADLINE), text(block.sentence, LEAD)], width, ACCENT, SOFT)
+        case Notice():
+            yield _box([text(block.text, CELL)], width, WARNING, WARNING_SOFT)
         case Figures():
             cards = [
                 [text(value, KEY_FIGURE), text(label, CELL), text(note, NOTE)] for label, value, note in block.items
@@ -92,13 +94,13 @@ def _grid(cells: Sequence[Sequence[Any]], widths: Sequence[float], *commands: An
     return platypus.Table(cells, widths, style=style, **options)
 
 
-def _finding(block: Finding, width: float) -> Any:
+def _box(paragraphs: Sequence[Any], width: float, edge: Any, fill: Any) -> Any:
     return _grid(
-        [[[text(block.headline, HEADLINE), text(block.sentence, LEAD)]]],
+        [[paragraphs]],
         [width],
-        ("BACKGROUND", *_EVERYWHERE, SOFT),
-        ("LINEBEFORE", *_EVERYWHERE, 3, ACCENT),
-        *((f"{edge}PADDING", *_EVERYWHERE, 11) for edge in ("LEFT", "RIGHT", "TOP", "BOTTOM")),
+        ("BACKGROUND", *_EVERYWHERE, fill),
+        ("LINEBEFORE", *_EVERYWHERE, 3, edge),
+        *((f"{side}PADDING", *_EVERYWHERE, 11) for side in ("LEFT", "RIGHT", "TOP", "BOTTOM")),
         spaceAfter=10,
     )
 

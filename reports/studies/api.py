@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from reports.api import AnyType
+from reports.api.files import AnyType
 from reports.studies.issuing import issue_study
 from reports.studies.views import pdf_response
 from surveillance.access.rules import MANAGERS, STAFF, Rule, signed_in

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from reports.studies.issuing import download, issue_study
-from reports.views import attachment
+from reports.views.frame import attachment
 from surveillance.access.rules import MANAGERS, STAFF, Rule, only, signed_in
 from surveillance.access.scopes import get_visible
 from surveillance.studies.models import SealedStudy, Study

@@ -5,11 +5,16 @@ from shutil import which
 import numpy as np
 import pytest
 
+from reports.content import Content, Finding, Imprint, Section
 from reports.keys import load_seal
-from reports.pdf.document import Imprint
-from reports.snapshot import InstrumentNote, Side, Snapshot
+from reports.pdf.document import render
+from reports.snapshot import Compared, InstrumentNote, Side, Snapshot
+from reports.writing import charts
+from surveillance.drift import chart
 from surveillance.stats.comparison import compare
 from surveillance.stats.groups import Group, Tally
+from tests.reports.authority import Authority
+from tests.surveillance.drift.counted import upgrade_for_the_worse
 
 
 @pytest.fixture(scope="session")
@@ -19,33 +24,61 @@ def seal(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def imprint(seal):
-    issued_at = datetime(2026, 7, 1, tzinfo=UTC)
-    return Imprint("R-TEST-0001", issued_at, "Nguyễn Thị 吉田", ("North",), "2026-01 to 2026-06", seal.fingerprint)
+    return Imprint("R-TEST-0001", datetime(2026, 7, 1, tzinfo=UTC), "Nguyễn Thị 吉田", seal.fingerprint)
 
 
 @pytest.fixture(scope="session")
-def make_snapshot():
-    def make(sizes=(8, 9), names=("PolypEye 1.0", "PolypEye 2.0"), vendors=("Acme", "Acme"), synthetic=False):
-        rng = np.random.default_rng(5)
+def frozen():
+    rng = np.random.default_rng(5)
 
-        def tally(mean):
-            frames, flagged = int(rng.integers(6_000, 15_000)), int(rng.negative_binomial(4, 4 / (4 + mean)))
-            return Tally(frames, flagged, frames / 30, flagged + 9, tuple(flagged // k for k in (9, 40, 90, 300)))
+    def tally(mean):
+        frames, flagged = int(rng.integers(6_000, 15_000)), int(rng.negative_binomial(4, 4 / (4 + mean)))
+        events = tuple(flagged // k for k in (9, 40, 90, 300))
+        return Tally(frames, flagged, frames / 30, flagged + 9, events, site="1", endoscopist="E-12345678")
 
-        groups = [Group(n, tuple(tally(m) for _ in range(k))) for n, k, m in zip(names, sizes, (250, 700), strict=True)]
-        return Snapshot(
-            sides=(
-                Side(groups[0], vendors[0], "09506000134352", True, {"Not known to be polyp-free": 2}),
-                Side(groups[1], vendors[1], "", False, {"Damaged recording": 1}),
-            ),
-            result=compare(*groups),
-            span="withdrawal",
-            instrument=InstrumentNote("ab" * 32, "Detector", {"weights_sha256": "cd" * 32, "confidence": 0.4}, False),
-            audit_head="ef" * 32,
-            synthetic=synthetic,
-        )
+    groups = [Group(name, tuple(tally(mean) for _ in range(7))) for name, mean in (("Eye 1.0", 250), ("Eye 2.0", 700))]
+    return Snapshot(
+        kind="comparison",
+        sides=[Side(group, "Acme", "", True, {}) for group in groups],
+        comparisons=[Compared((0, 1), compare(*groups))],
+        span="withdrawal",
+        instrument=InstrumentNote("ab" * 32, "Detector", {"confidence": 0.4}, False),
+        audit_head="ef" * 32,
+        content=Content("Audit", "", "", [Section("Finding", [Finding("More", "It raises more.")])]),
+        not_recomputed=["the adjusted ratios"],
+    )
 
-    return make
+
+@pytest.fixture(scope="session")
+def unsealed(frozen, imprint):
+    return render(frozen.content, imprint)
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return Authority()
+
+
+@pytest.fixture
+def timestamps(authority, tmp_path, settings):
+    """The installation's timestamp service."""
+    if not which("openssl"):
+        pytest.skip("OpenSSL is not installed")
+    with authority.timestamping(tmp_path) as server:
+        settings.TIMESTAMP_URL = server.url
+        yield server
+
+
+@pytest.fixture
+def upgraded(registry):
+    return upgrade_for_the_worse(registry)
+
+
+@pytest.fixture
+def blank_charts(monkeypatch):
+    """Drawing takes most of a report's time, so tests that are not about its pages go without."""
+    for module, name in ((chart, "comparison_svg"), (charts, "fpd_svg")):
+        monkeypatch.setattr(module, name, lambda *_: '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="1"/>')
 
 
 @pytest.fixture

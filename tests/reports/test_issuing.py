@@ -11,21 +11,18 @@ from pypdf import PdfReader
 
 from audit import trail
 from audit.models import Entry
-from reports import flags, snapshot, store
+from reports import flags, store
 from reports.issuing import issue_report
 from reports.models import Report
+from reports.recomputing import FILE_NAME
 from reports.verification import verify_report
 from surveillance.drift.versions import Selection
 from surveillance.pages.previews import rehearse
 from surveillance.registry.deployments import correct
-from tests.surveillance.drift.counted import AFTER, BEFORE, NEW, count, run_at_the_other_site, upgrade_for_the_worse
+from tests.surveillance.drift.counted import AFTER, BEFORE, NEW, count, run_at_the_other_site
 
 API = "/api/v1/reports/"
-
-
-@pytest.fixture
-def upgraded(registry):
-    return upgrade_for_the_worse(registry)
+pytestmark = pytest.mark.usefixtures("blank_charts")
 
 
 @pytest.fixture
@@ -33,7 +30,7 @@ def report(upgraded):
     return issue_report(Selection(upgraded.version, upgraded.next_version))
 
 
-def test_a_report_issued_by_api_verifies_and_is_on_the_trail(upgraded, api_as, audit_problems):
+def test_a_report_sealed_unsigned_verifies_says_so_and_reaches_no_vendor(upgraded, api_as, audit_problems):
     api = api_as("officer", name="吉田 Nguyễn")
     head = Entry.objects.first().hash
     issued = api.post(API, upgraded.choice).json()
@@ -41,7 +38,8 @@ def test_a_report_issued_by_api_verifies_and_is_on_the_trail(upgraded, api_as, a
 
     verification = verify_report(pdf, load_pem_x509_certificates(issued["certificate"].encode()))
     assert verification.passed
-    assert (verification.recomputed.verdict, issued["verdict"], issued["flagged"]) == ("worse", "worse", False)
+    assert (verification.summary, issued["verdict"], issued["flagged"]) == (issued["summary"], "worse", False)
+    assert api_as("vendor", vendor=upgraded.vendor).get("/api/v1/vendor/reports/").json()["results"] == []
     assert [(entry.action, entry.actor_id) for entry in trail.history(Report.objects.get())] == [
         ("downloaded", api.user.pk),
         ("issued", api.user.pk),
@@ -49,11 +47,12 @@ def test_a_report_issued_by_api_verifies_and_is_on_the_trail(upgraded, api_as, a
     assert audit_problems() == []
 
     reader = PdfReader(io.BytesIO(pdf))
-    printed, embedded = "".join(p.extract_text() for p in reader.pages), reader.attachments[snapshot.FILE_NAME][0]
+    printed, embedded = "".join(p.extract_text() for p in reader.pages), reader.attachments[FILE_NAME][0]
     assert all(part in printed for part in ("吉田", "February 2026 to March 2026", issued["number"]))
     assert head in embedded.decode()
+    assert all("NOT SIGNED" in page.extract_text() for page in reader.pages)
     assert not re.search(r"2026-0[23]|SN-1|Room 1|example\.org|SYNTHETIC", printed + embedded.decode())
-    assert not re.search(r"\d{4}-\d\d", embedded.decode())
+    assert not re.search(r"\d{4}-\d\d-", embedded.decode())
 
 
 def test_only_managers_issue_and_a_refusal_leaves_nothing(upgraded, client_as, api_as, home):
@@ -68,7 +67,7 @@ def test_only_managers_issue_and_a_refusal_leaves_nothing(upgraded, client_as, a
 
 def test_a_report_over_all_sites_is_hidden_from_those_limited_to_one(upgraded, report, client_as, api_as):
     limited = client_as("officer", sites=[upgraded.site])
-    limited.post(reverse("reports:issue"), upgraded.choice)
+    api_as("officer", sites=[upgraded.site]).post(API, upgraded.choice)
     own = Report.objects.get(site=upgraded.site)
     for name in ("report", "pdf", "certificate"):
         assert [limited.get(reverse(f"reports:{name}", args=[r.pk])).status_code for r in (own, report)] == [200, 404]

@@ -15,20 +15,10 @@ from pyhanko.pdf_utils.reader import PdfFileReader
 from pypdf import PdfReader
 
 from cadewatch.cli import program
-from reports import keys, snapshot
-from reports.pdf.comparison import render
+from reports import keys
+from reports.recomputing import FILE_NAME
 from reports.sealing import SealError, seal_pdf
-from reports.verification import verify_report
-
-
-@pytest.fixture(scope="module")
-def frozen(make_snapshot):
-    return make_snapshot()
-
-
-@pytest.fixture(scope="module")
-def unsealed(frozen, imprint):
-    return render(frozen, imprint)
+from reports.verification import recompute, verify_report
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +68,7 @@ def test_anything_added_or_cut_off_fails(sealed, seal):
 
 
 def test_no_seal_or_another_keys_fails(unsealed, frozen, seal, tmp_path):
-    assert failures(unsealed, seal) == {"whole": "it has no seal"}
+    assert failures(unsealed, seal)["whole"] == "it has no seal"
     stranger = keys.load_seal(tmp_path)
     resealed = seal_pdf(unsealed, frozen.to_bytes(), stranger)
     assert failures(resealed, seal)["trusted"].endswith(f"{stranger.fingerprint}: not trusted")
@@ -93,6 +83,8 @@ def test_no_seal_or_another_keys_fails(unsealed, frozen, seal, tmp_path):
         (lambda d: d["result"].update(ratio_ci=None), "ratio_ci"),
         (lambda d: d["result"]["tests"].update(welch=0.5), "tests.welch"),
         (lambda d: d["sides"][1]["procedures"].pop(), "groups[1].n"),
+        (lambda d: d["sides"][0]["description"].update(mean_fpd_percent=1.0), "sides[0].mean_fpd_percent"),
+        (lambda d: d.update(kind="periodic", comparisons=[{"sides": [1, 0], "result": d["result"]}]), "comparisons[0]"),
         (lambda d: d["result"].pop("ratio"), "not well formed"),
         (lambda d: d["sides"][0]["procedures"][0].update(frames=1), "impossible"),
         (lambda d: d.update(format=2), "format 2"),
@@ -106,7 +98,7 @@ def test_a_wrong_statistic_fails_under_a_good_seal(unsealed, frozen, seal, chang
 
 
 def test_the_embedded_counts_tell_nothing_of_their_order(sealed, frozen):
-    (embedded,) = PdfReader(io.BytesIO(sealed)).attachments[snapshot.FILE_NAME]
+    (embedded,) = PdfReader(io.BytesIO(sealed)).attachments[FILE_NAME]
     backwards = [replace(side, group=replace(side.group, tallies=side.group.tallies[::-1])) for side in frozen.sides]
     assert embedded == replace(frozen, sides=tuple(backwards)).to_bytes()
     procedure = json.loads(embedded)["sides"][0]["procedures"][0]
@@ -115,8 +107,8 @@ def test_the_embedded_counts_tell_nothing_of_their_order(sealed, frozen):
 
 def test_a_snapshot_of_format_1_still_recomputes():
     """The file is never written again: it stands for the reports that people hold, sampled permutations included."""
-    result, differences = snapshot.recompute((Path(__file__).parent / "snapshot-format-1.json").read_bytes())
-    assert (result.exact, differences) == (False, [])
+    result = recompute((Path(__file__).parent / "snapshot-format-1.json").read_bytes())
+    assert (result.summary[:16], result.differences) == ("These procedures", [])
 
 
 def test_the_command_needs_no_django_and_no_home(sealed, seal, tmp_path):
@@ -127,7 +119,8 @@ def test_the_command_needs_no_django_and_no_home(sealed, seal, tmp_path):
     environment = os.environ | {"CADEWATCH_HOME": str(tmp_path / "home")}
     result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
-    assert "raises more false positives" in result.stdout
+    for said in ("raises more false positives", "Not recomputed: the adjusted ratios", "counts against the video"):
+        assert said in result.stdout
     assert not (tmp_path / "home").exists()
 
 

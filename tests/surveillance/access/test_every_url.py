@@ -12,8 +12,8 @@ from surveillance.access.rules import PUBLIC, Role, rule_of
 
 # Stated here a second time, so that widening a rule by mistake fails too.
 OPEN_TO_ALL = r"/setup/|/account/(login|logout|inactive|signup|password/reset|2fa/authenticate|oidc)/"
-ONES_OWN = rf"{OPEN_TO_ALL}|/account/|/api/v1/tokens/"
-OPEN_TO_VENDORS = rf"{ONES_OWN}|/$|/api/v1/($|schema/|docs/|people/me/)"
+ONES_OWN = rf"{OPEN_TO_ALL}|/account/|/api/v1/tokens/|/reports/check/|/api/v1/seals/verify/"
+OPEN_TO_VENDORS = rf"{ONES_OWN}|/$|/api/v1/($|schema/|docs/|people/me/|vendor/|seals/)|/reports/(portal|check|seal)/"
 SAMPLES = ["1", "csv", "registry", "00000000-0000-0000-0000-000000000001"]
 
 

@@ -1,0 +1,3 @@
+"""One export of a period for an inspector, and its verification."""
+
+MANIFEST, CERTIFICATES = "manifest.pdf", "certificates.pem"
