@@ -151,7 +151,7 @@ def _boxed(frames: Sequence[CheckedFrame]) -> Percent | None:
     boxed = [frame.has_box for frame in frames]
     procedures = [frame.procedure for frame in frames] if len(set(boxed)) > 1 else None
     share = clustered_wilson(boxed, procedures, weights=[frame.weight for frame in frames])
-    return share and _times(Percent(share.value, share.low, share.high), 100)
+    return _times(Percent(share.value, share.low, share.high), 100) if share else None
 
 
 def _times(value: Percent, factor: float) -> Percent:
