@@ -297,7 +297,6 @@ _every_s = {
     "sweep upgrades": ("surveillance.drift.tasks.sweep", 60),
     "sweep monitors": ("surveillance.monitoring.tasks.sweep", 60),
     "sweep instruments": ("surveillance.instruments.tasks.sweep", 60),
-    "sweep upgrades": ("surveillance.drift.tasks.sweep", 60),
     "sweep reports": ("reports.tasks.sweep", 60),
     "keep an audit checkpoint": ("audit.tasks.keep_checkpoint", 3600),
     "tidy up": ("cadewatch.celery.tidy_up", 3600),
