@@ -342,6 +342,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "VerdictEnum": "surveillance.drift.models.VERDICTS",
         "AlertKindEnum": "surveillance.monitoring.models.Kind",
+        "AlertStateEnum": "surveillance.monitoring.models.AlertState",
+        "StreamKindEnum": "surveillance.monitoring.models.StreamKind",
         "AlertOutcomeEnum": "surveillance.monitoring.models.Outcome",
         "ReviewKindEnum": "surveillance.review.choices.Kind",
     },

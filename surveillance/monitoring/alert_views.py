@@ -52,7 +52,7 @@ def badges(alert: Alert) -> list[Badge]:
 
 
 COLUMNS = [
-    Column("Alert", lambda alert: Link(f"{alert.pk}. {alert.title}", alert.get_absolute_url())),
+    Column("Alert", lambda alert: Link(f"#{alert.pk} {alert.title}", alert.get_absolute_url())),
     Column("Site", "site.name"),
     Column("State", lambda alert: format_html("{} " * len(badges(alert)), *map(show, badges(alert)))),
     Column("Owner", lambda alert: alert.owner and alert.owner.name),

@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
@@ -15,12 +16,13 @@ from surveillance.monitoring.dashboard import needs, unit_states
 from surveillance.monitoring.models import Action, Alert, Stream, Watch
 from surveillance.pages.api import Endpoint, ReadEndpoint
 
+F = TypeVar("F", bound=Callable[..., Response])
 
-def step(request: type[Serializer[Any]], answer: type[Serializer[Any]], **options: Any) -> Any:
+
+def step(request: type[Serializer[Any]], answer: type[Serializer[Any]], **options: Any) -> Callable[[F], F]:
     """A POST on one record, which answers with that record as it then stands."""
-    return lambda method: extend_schema(request=request, responses=answer)(
-        action(detail=True, methods=["post"], **options)(method)
-    )
+    described, posted = extend_schema(request=request, responses=answer), action(["POST"], detail=True, **options)
+    return lambda method: cast("F", described(posted(method)))
 
 
 class AlertEndpoint(ReadEndpoint[Alert]):
@@ -103,7 +105,7 @@ class StreamEndpoint(ReadEndpoint[Stream]):
     @action(detail=True)
     def points(self, request: Request, pk: str) -> Response:
         """Its procedures in time order, each with its sums and their limits."""
-        points = self.get_object().points.select_related("limit").defer("limit__baselines")
+        points: QuerySet[Any] = self.get_object().points.select_related("limit").defer("limit__baselines")
         return self.get_paginated_response(serializers.PointSerializer(self.paginate_queryset(points), many=True).data)
 
 

@@ -4,6 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from django.db.models import Q
@@ -90,6 +91,7 @@ def _draw_marks(top: Axes, bottom: Axes, drawing: Drawing) -> None:
     words = defaultdict(list)
     for place, word in drawing.marks:
         words[place].append(typefaces.printable(word)[:24])
+    where: dict[str, Any]
     count, free_from = len(drawing.values), -1.0
     for place in sorted(words):
         for axes in (top, bottom):

@@ -37,6 +37,7 @@ STATES = {
     "no_data": Badge("No data", "warning"),
     "ready": Badge("Baseline to sign", "warning"),
     "flagged": Badge("Baseline flagged", "warning"),
+    "unscored": Badge("Image quality not watched", "warning"),
     "collecting": Badge("No baseline yet"),
     "waiting": Badge("No data since baseline"),
     "updating": Badge("Being worked out"),
@@ -46,6 +47,7 @@ NEEDS: dict[str, tuple[Literal["warning", "bad"], str]] = {
     "paused": ("bad", "Paused until a new baseline is signed"),
     "ready": ("warning", "A baseline waits for a signature"),
     "flagged": ("warning", "The records behind a baseline have changed"),
+    "unscored": ("warning", "Image quality is not watched until a new baseline is signed"),
 }
 
 
@@ -94,7 +96,7 @@ def unit_states(user: User, deployments: Q | None = None) -> list[UnitState]:
     }
     planned = set(Plan.objects.values_list("site", flat=True))
     flagged = set(baselines_in_force().filter(flags__isnull=False).values_list("pk", flat=True))
-    alerts = defaultdict(set)
+    alerts: dict[tuple[int, int | None, int | None], set[int]] = defaultdict(set)
     live = Alarm.objects.filter(restart_after=None)
     for alert, site, unit, version in live.values_list("alert", "alert__site", "unit", "version"):
         alerts[site, unit, None if unit else version].add(alert)
@@ -144,7 +146,9 @@ def _state(watch: dict[str, Any], flagged: set[int], now: datetime) -> str:
         return str(watch["stage"])
     if watch["no_data_at"] < now:
         return "no_data"
-    return "flagged" if watch["baseline"] in flagged else str(watch["stage"])
+    if watch["baseline"] in flagged:
+        return "flagged"
+    return "unscored" if watch["baseline"] and watch["detail"] else str(watch["stage"])
 
 
 def _unplanned(units: list[UnitState]) -> list[Need]:

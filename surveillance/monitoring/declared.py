@@ -94,7 +94,7 @@ def alarm_on(subject: Subject, plan: Plan) -> Alarm | None:
         kind=Kind.DECLARED,
         version=version,
         plan=plan,
-        baseline=last.deployment and baseline_in_force(last.deployment.unit_id, subject.site_id),
+        baseline=baseline_in_force(last.deployment.unit_id, subject.site_id) if last.deployment else None,
         procedure=last,
         at=last.started_at or timezone.now(),
         began_at=tallies.aggregate(first=Min("procedure__started_at"))["first"],

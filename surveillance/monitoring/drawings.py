@@ -38,7 +38,7 @@ class Drawing:
 
 
 def drawing_of(stream: Stream, points: QuerySet[Point], began_at: datetime | None = None) -> Drawing:
-    rows = list(points.values("procedure", "at", "baseline", "frames", "value", "rise", "fall", "limit"))
+    rows: list[Any] = list(points.values("procedure", "at", "baseline", "frames", "value", "rise", "fall", "limit"))
     rows.sort(key=lambda row: (row["at"], row["procedure"]))
     baselines = Baseline.objects.in_bulk({row["baseline"] for row in rows})
     limits, times = stream.limits.defer("baselines").in_bulk(), [row["at"] for row in rows]

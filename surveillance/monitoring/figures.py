@@ -11,7 +11,7 @@ from surveillance.monitoring.drawings import Drawing
 from surveillance.monitoring.models import StreamKind
 from surveillance.stats.wording import figure
 
-PAGE_WIDTH_IN = 10.5
+PAGE_WIDTH_IN = 9.5
 KEEP_S = 7 * 24 * 3600
 VALUES = {
     StreamKind.UNIT.value: "FPD {}%",
@@ -34,4 +34,4 @@ def chart_context(drawing: Drawing) -> dict[str, Any]:
         for pk, day, value in zip(drawing.procedures, drawing.days, drawing.values, strict=True)
     ]
     changes = [f"{word} ({drawing.days[min(place, len(marks) - 1)]})" for place, word in drawing.marks]
-    return {"chart": {"svg": mark_safe(svg), "marks": marks, "kind": drawing.kind, "changes": changes}}
+    return {"chart": {"svg": mark_safe(str(svg)), "marks": marks, "kind": drawing.kind, "changes": changes}}

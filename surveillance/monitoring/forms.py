@@ -20,7 +20,8 @@ def yes_or_no(label: str, yes: str, no: str) -> forms.TypedChoiceField:
 
 
 def _fields_of(model: "type[Model]", names: list[str]) -> dict[str, Any]:
-    days = {name: forms.DateInput({"type": "date"}, format="%Y-%m-%d") for name in names if name.endswith("_on")}
+    day = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    days: dict[str, Any] = {name: day for name in names if name.endswith("_on")}
     return forms.fields_for_model(model, names, widgets=days)
 
 

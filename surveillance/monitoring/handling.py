@@ -35,7 +35,7 @@ def take_up(alert: Alert, owner: User) -> None:
         trail.save(alert, "taken up" if started else "handed over")
         notices.taken_up(alert)
         if owner.pk != current_actor().user_id:
-            notices.assigned(alert, owner, "The investigation", f"owner {owner.pk}")
+            notices.assigned(alert, owner, "The investigation", f"owner {timezone.now().isoformat()}")
 
 
 def add_note(alert: Alert, author: User, text: str) -> Note:
@@ -105,8 +105,7 @@ def due_date(aware_on: date, deadline: Deadline) -> date:
     days, unit = deadline.value.split("_", 1)
     if unit == "days":
         return aware_on + timedelta(days=int(days))
-    due: date = np.busday_offset(aware_on, int(days), roll="backward").item()
-    return due
+    return date.fromisoformat(str(np.busday_offset(aware_on, int(days), roll="backward")))
 
 
 def obstacles_to_closing(alert: Alert) -> list[str]:

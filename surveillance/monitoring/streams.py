@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Q
 
 from surveillance.analyses.counts import counts_of
 from surveillance.analyses.models import Tally
@@ -70,10 +71,10 @@ def recalculate(subject: Subject, since: datetime) -> Iterator[Recalculation]:
 def _streams(subject: Subject) -> Iterator[tuple[Stream, list[Baseline]]]:
     """One for each span and instrument that a baseline was signed for, with those baselines, newest first."""
     ran = Deployment.objects.filter(room__site=subject.site_id, version=subject.version_id or 0).values("unit")
-    signed = Baseline.objects.filter(site=subject.site_id, unit__in=[subject.unit_id] if subject.unit_id else ran)
+    signed = Baseline.objects.filter(Q(unit=subject.unit_id) if subject.unit_id else Q(unit__in=ran))
     kind = StreamKind.UNIT if subject.unit_id else StreamKind.VERSION
     alike = defaultdict(list)
-    for baseline in signed.order_by("-number"):
+    for baseline in signed.filter(site=subject.site_id).order_by("-number"):
         alike[kind, baseline.span, baseline.instrument_id, ""].append(baseline)
         if subject.unit_id and baseline.scorer:
             alike[StreamKind.QUALITY, baseline.span, baseline.instrument_id, baseline.scorer].append(baseline)

@@ -42,6 +42,8 @@ def _update(site_id: int, stale: dict[Subject, datetime]) -> None:
     live = Alarm.objects.filter(about, restart_after=None, alert__site=site_id)
     for alert_id in set(live.values_list("alert", flat=True)):
         revisions.apply(site_id, partial(evidence.prepare, alert_id))
+    if EVER in stale.values():
+        revisions.apply(site_id, lambda: partial(watches.forget_strays, site_id))
 
 
 def _stale(changes: Sequence[Pending]) -> dict[Subject, datetime]:

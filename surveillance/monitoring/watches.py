@@ -7,13 +7,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from audit import trail
-from surveillance.analyses import active
 from surveillance.analyses.models import Tally
 from surveillance.monitoring import notices, raising
-from surveillance.monitoring.models import Alarm, Kind, Pending, Point, Stage, StreamKind, Watch
+from surveillance.monitoring.models import Alarm, Kind, Pending, Point, Stage, Stream, StreamKind, Watch
 from surveillance.monitoring.subjects import Subject
 from surveillance.pages.values import moment
-from surveillance.plans.baselines import baseline_in_force, counted, propose
+from surveillance.plans.baselines import baseline_in_force, counted, propose, scored_otherwise
 from surveillance.plans.models import Baseline, Plan
 from surveillance.plans.plans import plan_or_default
 from surveillance.registry.models import Deployment, Unit
@@ -38,8 +37,8 @@ def appraise(subject: Subject, plan: Plan) -> Watch | None:
     pause = _why_paused(watch.baseline, plan, latest) if watch.baseline else ""
     if watch.baseline and not pause:
         watch.stage = Stage.WATCHED
-        if watch.baseline.scorer not in ("", active.scorer_key()):
-            watch.detail = "The quality scorer has changed, so image quality is not watched until a new baseline."
+        if latest and scored_otherwise(watch.baseline, latest):
+            watch.detail = "Its baseline has no scores by the present scorer, so its image quality is not watched."
         return watch
     try:
         propose(unit, site)
@@ -65,6 +64,14 @@ def store(watch: Watch) -> None:
     silence = Subject(watch.site_id, watch.unit_id).live_alarm(Kind.NO_DATA)
     if silence and watch.last_at and watch.last_at > silence.at:
         raising.remark(silence.alert, "data again", "Procedures that count have come in since this alert was raised.")
+
+
+def forget_strays(site_id: int) -> None:
+    """What only a deployment recorded by mistake gave rise to, and would keep its unit or version from deletion."""
+    here = Deployment.objects.filter(room__site=site_id)
+    Watch.objects.filter(site=site_id).exclude(unit__in=here.values("unit")).delete()
+    strays = Stream.objects.filter(site=site_id, unit=None).exclude(version__in=here.values("version"))
+    strays.filter(alarms=None).delete()
 
 
 def raise_silences() -> None:

@@ -62,6 +62,12 @@ def quality_score(procedure: ProcedureCounts) -> float | None:
     return statistics.fmean(quality.covariates or [quality.objective]) if quality else None
 
 
+def scored_otherwise(baseline: Baseline, latest: Tally) -> bool:
+    """Whether the unit's image quality now comes from a scorer that its baseline has no scores of."""
+    scorer = counts_of(Procedure.objects.filter(pk=latest.procedure_id), latest.span).scorer
+    return scorer is not None and scorer.key != baseline.scorer
+
+
 def propose(unit: Unit, site: Site, since: datetime | None = None) -> Proposal:
     """The first procedures from `since` that the plan accepts, on one version and mode, by the present instrument."""
     plan = plan_in_force(site)
@@ -72,7 +78,8 @@ def propose(unit: Unit, site: Site, since: datetime | None = None) -> Proposal:
         raise ValidationError(f"No procedure of {unit} counts yet over the {Span(plan.span).label}.")
     tallies = counted(unit, site, plan.span).filter(instrument=latest.instrument)
     old = baseline_in_force(unit, site)
-    since = since or (old and _renewal_start(old, plan, latest, tallies))
+    if old and not since:
+        since = _renewal_start(old, plan, latest, tallies)
     ids = _choose(plan, tallies.filter(procedure__started_at__gte=since) if since else tallies)
     counts = counts_of(Procedure.objects.filter(pk__in=ids), Span(plan.span), instrument=latest.instrument.key)
     procedures = counts.procedures
@@ -119,9 +126,8 @@ def sign_baseline(signer: signatures.Signer, proposal: Proposal, *, reason: str 
 
 def _renewal_start(old: Baseline, plan: Plan, latest: Tally, tallies: QuerySet[Tally]) -> datetime | None:
     """A baseline that is only measured afresh keeps its period, so that no regression since is absorbed."""
-    scorer = counts_of(Procedure.objects.filter(pk=latest.procedure_id), Span(plan.span)).scorer
-    rescored = scorer is not None and scorer.key != old.scorer
-    if (old.span, old.instrument_id) != (plan.span, latest.instrument_id) or rescored or old.flags.exists():
+    remeasured = (old.span, old.instrument_id) != (plan.span, latest.instrument_id) or scored_otherwise(old, latest)
+    if remeasured or old.flags.exists():
         return old.first_at
     deployment = latest.procedure.deployment
     if deployment and deployment.started_at > old.last_at:

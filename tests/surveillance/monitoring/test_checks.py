@@ -174,3 +174,12 @@ def test_dirtier_images_alert_by_themselves_and_explain_an_unchanged_device(regi
     assert abs(found["rise"].evidence["quality"]["remaining_percent"]) < 15
     low, high = found["quality"].evidence["change_ci"]
     assert low < -1.5 < high < 0
+
+
+def test_image_quality_that_the_baseline_lacks_is_said_to_be_unwatched(registry, signer):
+    make_procedures(registry.room, day(0), USUAL, frames=900, quality=None)
+    watch(registry, signer)
+    assert Watch.objects.get().detail == ""
+    make_procedures(registry.room, day(10), USUAL[:1], frames=900)
+    alerts()
+    assert "image quality is not watched" in Watch.objects.get().detail
