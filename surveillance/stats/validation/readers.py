@@ -51,7 +51,7 @@ def mcnemar(differences: Floats, patients: Codes) -> float:
     """Two-sided p, from each case's share of right calls on one side less that on the other.
 
     Exact where each discordant patient weighs the same, as with one reader a side and one case a patient. Otherwise
-    the statistic is that of Eliasziw and Donner's family for clusters: (Σd)² ÷ Σd², over patients.
+    the statistic is (Σd)² ÷ Σd² over patients, which is McNemar's own when each d is 1, 0 or -1.
     """
     from statsmodels.stats import contingency_tables
 

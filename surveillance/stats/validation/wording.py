@@ -99,7 +99,8 @@ def findings(design: Design, results: Figures) -> Iterator[str]:
         areas = ", and ".join(f"{area(score)} for {score['name']}" for score in scores)
         yield f"In {results['cases']:,} cases{patients}, {results['positives']:,} of them positive, the AUC is {areas}."
     if (p_value := results["delong_p"]) is not None:
-        yield f"The two AUCs {'differ' if p_value < ALPHA else 'are not shown to differ'} (DeLong {_p_clause(p_value)})."
+        finding = "differ" if p_value < ALPHA else "are not shown to differ"
+        yield f"The two AUCs {finding} (DeLong {_p_clause(p_value)})."
     if results["gate"] and scores:
         passed = results["gate"]["passed"]
         areas = ", and ".join(f"{area(s)} for {s['name']}" for s in passed["scores"] if s["auc"] is not None)
