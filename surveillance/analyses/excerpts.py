@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -66,19 +66,31 @@ def prepare(analysis: Analysis, *, pictures: Iterable[int] = (), clips: Iterable
 def keep(analysis: Analysis, contents: Mapping[Frames, bytes]) -> None:
     """The row comes before its file, so that no crash leaves a patient's picture that erasure does not know of."""
     for frames, content in contents.items():
-        excerpt = Excerpt.objects.create(analysis=analysis, frames=_label(frames), name=f"pictures/{uuid4().hex}")
+        name = f"{_folder(analysis.video_id)}/{uuid4().hex}"
+        excerpt = Excerpt.objects.create(analysis=analysis, frames=_label(frames), name=name)
         default_storage.save(excerpt.name, ContentFile(content))
         Excerpt.objects.filter(pk=excerpt.pk).update(whole=True)
     if contents and Video.objects.filter(pk=analysis.video_id).exclude(erased_at=None).exists():
-        remove_erased()
+        erase(analysis.video_id)
 
 
-def remove_erased() -> None:
-    """A row stays until whoever may be writing its file must be done, and the sweep then looks once more."""
-    for excerpt in Excerpt.objects.filter(analysis__video__erased_at__isnull=False):
-        default_storage.delete(excerpt.name)
-        if excerpt.whole or excerpt.made_at < timezone.now() - LONGEST_WRITE:
-            excerpt.delete()
+def erase(video_id: int) -> None:
+    """All in the video's folder: a restored backup can hold a file that is younger than its tables."""
+    rows = Excerpt.objects.filter(analysis__video=video_id)
+    # The row of a file that may still be being written stays, so that the sweep looks once more.
+    settled = list(
+        rows.filter(Q(whole=True) | Q(made_at__lt=timezone.now() - LONGEST_WRITE)).values_list("pk", flat=True)
+    )
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(_folder(video_id))[1]:
+            default_storage.delete(f"{_folder(video_id)}/{name}")
+    rows.filter(pk__in=settled).delete()
+
+
+def finish_erasures() -> None:
+    left = Excerpt.objects.filter(analysis__video__erased_at__isnull=False)
+    for video_id in set(left.values_list("analysis__video", flat=True)):
+        erase(video_id)
 
 
 def show_picture(procedure: Procedure, analysis: Analysis, frame: int) -> HttpResponse:
@@ -129,6 +141,10 @@ def _event(procedure: Procedure, event_id: int) -> tuple[Analysis, Event]:
     if (analysis := current_analysis(procedure)) is None:
         raise Http404
     return analysis, get_object_or_404(events_of(procedure, analysis), pk=event_id)
+
+
+def _folder(video_id: int) -> str:
+    return f"pictures/{video_id}"
 
 
 def _label(frames: Frames) -> str:

@@ -100,8 +100,8 @@ def _follow_video(procedure: Procedure, video: Video) -> None:
     else:
         measured = UNMEASURED.get(job.state if job else "", Measured.PENDING)
     settling.note_measurement(procedure, measured, break_s)
-    if video.erased_at:
-        transaction.on_commit(excerpts.remove_erased, robust=True)
+    if video.erased_at and timezone.now() - video.erased_at < excerpts.LONGEST_WRITE:
+        transaction.on_commit(lambda: excerpts.erase(video.pk), robust=True)
 
 
 def _job_of(video: Video) -> Job | None:

@@ -18,4 +18,4 @@ def sweep() -> None:
     running.queue_reanalyses()
     if running.due_jobs().exists():
         analyze_waiting.apply_async(expires=600)
-    excerpts.remove_erased()
+    excerpts.finish_erasures()

@@ -44,7 +44,7 @@ def of_detectors(pair: Sequence[Measurement], reviewed: Mapping[int, bool], **sp
             "measured_minutes": summary.measured_s / 60,
         }
     judged = measured_in(pair[0], **span) | measured_in(pair[1], **span)
-    seen = {frame: has_box for frame, has_box in reviewed.items() if judged[frame]}
+    seen = {frame: has_box for frame, has_box in reviewed.items() if frame < len(judged) and judged[frame]}
     checked = {"boxed": sum(seen.values()), "clear": len(seen) - sum(seen.values())}
     for side, flagged in zip(SIDES, flags, strict=True):
         checked[f"{side}_missed"] = sum(has_box and not flagged[frame] for frame, has_box in seen.items())

@@ -1,6 +1,7 @@
 from unittest.mock import patch
 
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from surveillance.analyses import excerpts, measuring, running
@@ -39,6 +40,7 @@ def test_a_lost_picture_is_cut_again_and_a_frame_that_is_not_there_is_refused(pr
 def test_pictures_are_erased_with_their_video(procedure, home, django_capture_on_commit_callbacks):
     analysis = excerpts.current_analysis(procedure)
     picture = excerpts.picture_of(analysis, 7)
+    default_storage.save(f"pictures/{procedure.video_id}/restored without its row", ContentFile(picture))
     with django_capture_on_commit_callbacks(execute=True):
         opt_out(procedure)
     assert stored_files(home) == []

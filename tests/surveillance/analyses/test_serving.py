@@ -1,5 +1,6 @@
 """The whole path on a real broker and real workers: the embedded ones, or PostgreSQL and Redis where given."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -49,13 +50,15 @@ def test_scheduled_scans_and_two_workers_give_each_recording_one_result(tmp_path
         return ran.stdout.split()
 
     worker = "-m celery --quiet --app cadewatch.celery worker -n second -Q intake,analyses --pool solo"
+    # With a bucket, the second worker has no folder in common with the server but the recorder's.
+    machine = installation.other_machine(tmp_path / "second") if "TEST_S3_URL" in os.environ else installation
     with (
         installation.serving(),
-        subprocess.Popen([sys.executable, *worker.split()], env=installation.environment) as second,
+        subprocess.Popen([sys.executable, *worker.split()], env=machine.environment) as second,
     ):
         try:
             shell(SET_UP.format(folder=str(folder)))
-            eventually(lambda: any((installation.home / "files").iterdir()))
+            eventually(lambda: installation.sql("SELECT id FROM intake_recording"))
             shell(DELIVER_AGAIN)
             results = eventually(lambda: len(found := shell(RESULTS)) == 4 and found[0] == "3" and found)
         finally:
