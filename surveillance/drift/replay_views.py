@@ -25,6 +25,11 @@ class ReplayForm(ReasonForm):
     version = forms.ModelChoiceField(SoftwareVersion.objects.all(), required=False, label="Played through version")
     field_order = ["original", "version"]
 
+    def __init__(self, *args: Any, procedure: Procedure) -> None:
+        super().__init__(*args, initial={"original": procedure.replay_of_id, "version": procedure.replay_version_id})
+        for name in self.field_order or ():
+            self.fields[name].required = procedure.replay_of_id is None
+
 
 def links(procedure: Procedure) -> list[Link]:
     label = "Correct the replay" if procedure.replay_of_id else "Mark as a replay"
@@ -48,10 +53,10 @@ def mark(request: HttpRequest, pk: int) -> HttpResponse:
     return form_page(
         request,
         "Mark as a replay",
-        bind(ReplayForm, request, initial={"original": procedure.replay_of_id, "version": procedure.replay_version_id}),
+        bind(ReplayForm, request, procedure=procedure),
         act,
         kind=str(procedure),
         intro="A replay is an earlier procedure's video, played through a device and recorded again. It enters paired"
-        " comparisons only. Empty both fields to say that this is no replay.",
+        f" comparisons only.{' Empty both fields to say that this is none.' if procedure.replay_of_id else ''}",
         back=procedure.get_absolute_url(),
     )

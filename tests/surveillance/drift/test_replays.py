@@ -102,4 +102,4 @@ def test_marking_by_page_and_api_and_undoing_it(registry, api_as, client_as):
     ):
         with pytest.raises(ValidationError, match=cause):
             corrections.mark_replay(procedure, played, registry.version, "Played back")
-    assert "names its original" in client.post(f"/compare/replays/{second.pk}/", values | {"version": ""}).text
+    assert "names its original" in client.post(f"/compare/replays/{third.pk}/", values | {"version": ""}).text
