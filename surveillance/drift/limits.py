@@ -32,7 +32,7 @@ def general(*, paired: bool) -> list[str]:
     return [PAIRED if paired and limit == UNPAIRED else limit for limit in GENERAL]
 
 
-def particular(on_time_known: Mapping[str, bool], *, imported: bool, checked: bool = False) -> list[str]:
+def particular(on_time_known: Mapping[str, bool], *, imported: bool, checked: bool) -> list[str]:
     """The limits of this comparison. `on_time_known` is by version name."""
     found = []
     if imported:

@@ -12,15 +12,12 @@ from surveillance.access.rules import STAFF, Rule, signed_in
 from surveillance.access.scopes import visible
 from surveillance.drift import answers
 from surveillance.drift.forms import KINDS, QuestionForm
-from surveillance.drift.presenting import verdict_badge
 from surveillance.drift.questions import Question, Side
 from surveillance.drift.versions import Selection
 from surveillance.intake.models import Procedure
 from surveillance.pages.forms import add_refusal
 from surveillance.pages.layout import Link
 from surveillance.registry.models import Deployment, SoftwareVersion
-
-__all__ = ["compare", "comparison_url", "verdict_badge"]
 
 MOST_SUGGESTIONS = 20
 
