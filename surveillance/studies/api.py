@@ -101,6 +101,7 @@ class StudyEndpoint(ReadEndpoint[Study]):
     access = Rule(STAFF, MANAGERS)
     queryset = listed()
     parser_classes = [MultiPartParser]
+    large_uploads = True
     filterset_fields = ["site", "test_set"]
     search_fields = ["title"]
 

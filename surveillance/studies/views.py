@@ -91,6 +91,9 @@ def new(request: HttpRequest) -> HttpResponse:
     return render(request, "studies/new.html", context)
 
 
+new.large_uploads = True  # type: ignore[attr-defined]
+
+
 def _chosen_so_far(request: HttpRequest) -> dict[str, Any]:
     several = {name for name, field in StudyForm.base_fields.items() if isinstance(field, ColumnsField)}
     names = (field.name for field in fields(Design))

@@ -121,6 +121,13 @@ def test_near_duplicates_from_a_zip(api_as):
     assert "not a ZIP" in sent(SimpleUploadedFile("frames.zip", b"text"))["pictures"][0]
 
 
+def test_a_zip_may_be_larger_than_other_requests(client_as, monkeypatch):
+    monkeypatch.setattr("cadewatch.limits.MOST_BODY_MB", 0)
+    client = client_as("officer")
+    for url in ("/studies/new/", "/api/v1/studies/"):
+        assert "not a ZIP" in client.post(url, upload(picture="grade", pictures=SimpleUploadedFile("a", b"x"))).text
+
+
 def test_people_limited_to_a_site_see_and_add_only_its_studies(client_as, api_as, registry):
     everywhere = client_as("officer")
     for site in (registry.site.pk, registry.other_site.pk, ""):
