@@ -9,7 +9,7 @@ reviewed, with the causes in the shares of the paper's CAD EYE column.
 import click
 import numpy as np
 
-from surveillance.stats.causes import CAUSES, ReviewedProcedure, find_changes, tabulate
+from surveillance.stats.causes import CAUSES, ReviewedProcedure, compare_causes
 
 SHARES = np.array([121, 50, 21, 19, 17, 13, 13, 11, 7, 6, 6, 5, 5, 4, 4, 3, 2, 0]) / 307
 EVENTS_A_MINUTE, REVIEWED = 8.5, 200
@@ -25,16 +25,17 @@ def side(rng: np.random.Generator, n: int, factors: dict[str, float]) -> list[Re
 
 
 def changed(rng: np.random.Generator, sizes: tuple[int, int], factors: dict[str, float]) -> set[str]:
-    first, second = side(rng, sizes[0], {}), side(rng, sizes[1], factors)
-    before, after = (tabulate("", "", one, lesions=0, agreement=None) for one in (first, second))
-    return {row.cause for row in find_changes((before, after), first, second).changed}
+    rows = compare_causes(side(rng, sizes[0], {}), side(rng, sizes[1], factors))
+    return {row.cause for row in rows if row.change}
 
 
 @click.command()
 @click.option("--runs", default=2000)
 def main(runs: int) -> None:
     rng = np.random.default_rng(1)
-    print("| Procedures | Any cause, with no change | Folds doubled, found | Stool fivefold, found |\n|---|---|---|---|")
+    print(
+        "| Procedures | Any cause, with no change | Folds doubled, found | Stool fivefold, found |\n|---|---|---|---|"
+    )
     for sizes in ((6, 6), (5, 50), (20, 20), (50, 50), (200, 200)):
         false = np.mean([bool(changed(rng, sizes, {})) for _ in range(runs)])
         folds, stool = (

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from surveillance.stats.comparison import DEFAULT_METHOD
+from surveillance.stats.secondary import holm
 from surveillance.stats.validation.agreement import cohen_kappa, fleiss_kappa
 from surveillance.stats.validation.proportions import clustered_wilson
 from surveillance.stats.wording import figure
@@ -139,13 +142,12 @@ def agreement_of(answers: Sequence[Sequence[str]], procedures: Sequence[int]) ->
 def tabulate(
     name: str, span: str, procedures: Sequence[ReviewedProcedure], *, lesions: int, agreement: Agreement | None
 ) -> CauseTable:
+    """Needs one procedure at least."""
     counts, minutes = _counts(procedures), sum(one.minutes for one in procedures)
-    totals, weights = counts.sum(axis=1), np.array([1 / one.chance for one in procedures])
-    rows = []
-    for (code, cause), column in zip(CAUSES.items(), counts.T, strict=True):
+    totals, rates, rows = counts.sum(axis=1), _Rates.of(procedures).rates.tolist(), []
+    for (code, cause), column, rate in zip(CAUSES.items(), counts.T, rates, strict=True):
         share = clustered_wilson(column[totals > 0], totals=totals[totals > 0])
         percent, ends = (100 * share.value, (100 * share.low, 100 * share.high)) if share else (None, None)
-        rate = float(weights @ column) / minutes if minutes else 0.0
         rows.append(CauseRow(code, *cause, int(column.sum()), percent, ends, rate))
     rows.sort(key=lambda row: -row.events)
     events, no_box = int(totals.sum()), sum(one.results.get(NO_BOX, 0) for one in procedures)
@@ -153,27 +155,29 @@ def tabulate(
     summary = f"Of {events:,} reviewed false positives of {name}, the commonest causes: {leading}."
     if not events:
         summary = f"No reviewed event of {name} is a false positive with a cause."
-    rate = sum(row.per_minute for row in rows)
+    rate = sum(rates)
     return CauseTable(
         name, span, tuple(rows), events, len(procedures), minutes, rate, no_box, lesions, agreement, summary
     )
 
 
+def compare_causes(first: Sequence[ReviewedProcedure], second: Sequence[ReviewedProcedure]) -> tuple[CauseChange, ...]:
+    """Largest change first. It tests rates and not shares: when one cause rises, all the others' shares fall."""
+    enough = min(len(first), len(second)) >= DEFAULT_METHOD.min_procedures
+    before, after = _Rates.of(first), _Rates.of(second)
+    p_values = _p_values(before, after) if enough else {}
+    adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
+    rows = []
+    for (code, cause), earlier, later in zip(CAUSES.items(), before.rates.tolist(), after.rates.tolist(), strict=True):
+        change = ("rose" if later > earlier else "fell") if adjusted.get(code, 1) < DEFAULT_METHOD.alpha else ""
+        rows.append(CauseChange(code, cause.label, earlier, later, p_values.get(code), adjusted.get(code), change))
+    return tuple(sorted(rows, key=lambda row: -abs(row.second_per_minute - row.first_per_minute)))
+
+
 def find_changes(
     tables: tuple[CauseTable, CauseTable], first: Sequence[ReviewedProcedure], second: Sequence[ReviewedProcedure]
 ) -> CauseChanges:
-    """Tests rates and not shares: when one cause rises, the shares of all the others fall."""
-    enough = min(len(first), len(second)) >= DEFAULT_METHOD.min_procedures
-    before, after = ({row.cause: row.per_minute for row in table.rows} for table in tables)
-    tested = [code for code in CAUSES if enough and before[code] + after[code]]
-    p_values = {code: _rate_test(first, second, code) for code in tested}
-    holm = dict(zip(tested, _holm(list(p_values.values())), strict=True))
-    rows = []
-    for code in sorted(CAUSES, key=lambda code: -abs(after[code] - before[code])):
-        moved = "rose" if after[code] > before[code] else "fell"
-        change = moved if holm.get(code, 1) < DEFAULT_METHOD.alpha else ""
-        rates = before[code], after[code]
-        rows.append(CauseChange(code, CAUSES[code].label, *rates, p_values.get(code), holm.get(code), change))
+    rows, enough = compare_causes(first, second), min(len(first), len(second)) >= DEFAULT_METHOD.min_procedures
     changed = tuple(row for row in rows if row.change)
     between = f"From {tables[0].name} to {tables[1].name}"
     if not enough:
@@ -185,40 +189,54 @@ def find_changes(
         summary = f"{between}, in events a minute, {_listed(moves)}."
     else:
         summary = f"{between}, no single cause changed by more than chance could explain in a sample of this size."
-    return CauseChanges(tables, tuple(rows), changed, summary)
+    return CauseChanges(tables, rows, changed, summary)
 
 
-def _counts(procedures: Sequence[ReviewedProcedure]) -> np.typing.NDArray[np.int_]:
-    return np.array([[one.results.get(code, 0) for code in CAUSES] for one in procedures], int).reshape(-1, len(CAUSES))
+def _counts(procedures: Sequence[ReviewedProcedure]) -> NDArray[np.int_]:
+    return np.array([[one.results.get(code, 0) for code in CAUSES] for one in procedures], int)
 
 
-def _rate_test(first: Sequence[ReviewedProcedure], second: Sequence[ReviewedProcedure], cause: str) -> float:
-    """The exact conditional test of two Poisson rates, on counts divided by their design effect between procedures."""
-    sides = [_rate(side, cause) for side in (first, second)]
-    # A side that saw little or none of a cause cannot show how it clusters.
-    effect = max(effect for _, _, effect in sides)
-    (before, exposure), (after, later) = ((rate * minutes / effect, minutes) for rate, minutes, _ in sides)
-    share = later / (exposure + later)
-    rise = scipy.special.betainc(after, before + 1, share) if after else 1
-    fall = scipy.special.betainc(before, after + 1, 1 - share) if before else 1
-    return min(1.0, 2 * float(min(rise, fall)))
+@dataclass(frozen=True)
+class _Rates:
+    """Of each cause in one group of procedures."""
+
+    rates: NDArray[np.float64]
+    """Events a minute."""
+    variances: NDArray[np.float64]
+    """Of those rates, from how the procedures differ."""
+    exposure: float
+    """The minutes that the reviewed events amount to: counting alone gives a rate the variance rate ÷ exposure."""
+    procedures: float
+    """How many of equal length they amount to."""
+
+    @classmethod
+    def of(cls, procedures: Sequence[ReviewedProcedure]) -> Self:
+        minutes, chances = np.array([(one.minutes, one.chance) for one in procedures]).T
+        estimated, total, n = _counts(procedures) / chances[:, None], minutes.sum(), len(procedures)
+        rates = estimated.sum(axis=0) / total
+        variances = n / max(1, n - 1) * np.sum((estimated - np.outer(minutes, rates)) ** 2, axis=0) / total**2
+        return cls(rates, variances, total**2 / np.sum(minutes / chances), total**2 / np.sum(minutes**2))
 
 
-def _rate(procedures: Sequence[ReviewedProcedure], cause: str) -> tuple[float, float, float]:
-    """Events a minute; the minutes that the reviewed events amount to; and the variance between procedures, as a
-    multiple of what independent events would give."""
-    minutes, chances = np.array([(one.minutes, one.chance) for one in procedures]).T
-    estimated = np.array([one.results.get(cause, 0) for one in procedures]) / chances
-    rate, n = estimated.sum() / minutes.sum(), len(procedures)
-    exposure = minutes.sum() ** 2 / np.sum(minutes / chances)
-    variance = n / (n - 1) * np.sum((estimated - rate * minutes) ** 2) / minutes.sum() ** 2
-    return float(rate), float(exposure), max(1.0, float(variance * exposure / rate)) if rate else 1.0
+def _p_values(first: _Rates, second: _Rates) -> dict[str, float]:
+    """The exact conditional test of two Poisson rates, with each side's counts divided by its design effect.
 
-
-def _holm(p_values: list[float]) -> list[float]:
-    from statsmodels.stats.multitest import multipletests
-
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    That is the larger of the side's own and of what both sides' spread implies: a few procedures, or a cause that is
+    hardly seen, cannot show how widely procedures differ.
+    """
+    seen, sides = first.rates + second.rates > 0, (first, second)
+    rates = [side.rates[seen] for side in sides]
+    excess = sum((side.variances - side.rates / side.exposure)[seen] * side.procedures**2 for side in sides)
+    spread = np.maximum(0, excess) / sum(side.rates[seen] ** 2 * side.procedures for side in sides)
+    common = np.average(rates, axis=0, weights=[side.procedures for side in sides])
+    exposures = []
+    for side, rate in zip(sides, rates, strict=True):
+        own = np.divide(side.variances[seen] * side.exposure, rate, out=np.ones_like(rate), where=rate > 0)
+        exposures.append(side.exposure / np.maximum(own, 1 + spread * common * side.exposure / side.procedures))
+    (before, after), share = np.multiply(rates, exposures), exposures[1] / (exposures[0] + exposures[1])
+    rise = np.where(after > 0, scipy.special.betainc(after, before + 1, share), 1)
+    fall = np.where(before > 0, scipy.special.betainc(before, after + 1, 1 - share), 1)
+    return dict(zip(compress(CAUSES, seen), np.minimum(1, 2 * np.minimum(rise, fall)).tolist(), strict=True))
 
 
 def _listed(parts: list[str]) -> str:

@@ -1,10 +1,15 @@
+from io import BytesIO
+
 from django.test import Client
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
+from reports.models import Report
 from surveillance.analyses.running import run_pending
 from surveillance.registry.deployments import record_upgrade
 from surveillance.review.checks import check_of
 from surveillance.review.models import Answer, Item, Sample
+from tests.conftest import PASSWORD
 from tests.surveillance.intake.recorder import after
 from tests.surveillance.review.reviewed import items_of
 
@@ -107,6 +112,19 @@ def test_a_sample_goes_through_three_reviewers_and_consensus_into_a_report(
     page.goto(live_server.url + sample.get_absolute_url())
     expect(page.get_by_role("row", name="Bubbles")).to_contain_text("1 (")
     screenshot("review-finished")
+
+    page.goto(f"{live_server.url}/compare/?reference={registry.version.pk}&compared={registry.next_version.pk}")
+    expect(page.locator("#causes").get_by_role("row", name="Bubbles")).to_be_visible()
+    page.get_by_role("button", name="Draft a report").click()
+    page.get_by_label("Your password").fill(PASSWORD)
+    screenshot("review-report")
+    page.get_by_role("button", name="Sign and issue").click()
+    expect(page.get_by_role("button", name="Sign and issue")).to_have_count(0)
+    pdf = page.request.get(f"{live_server.url}/reports/{Report.objects.get().pk}/pdf/").body()
+    text = " ".join(" ".join(sheet.extract_text() for sheet in PdfReader(BytesIO(pdf)).pages).split())
+    events = sum(item.drawn.version == registry.next_version for item in items)
+    assert f"bubbles ({100 / events:.1f}%)" in text
+    assert f"The 3 reviewers gave the same answer to {events - 1} of {events} items; Fleiss's kappa" in text
     assert audit_problems() == []
 
 

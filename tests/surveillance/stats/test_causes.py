@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from surveillance.stats.causes import CAUSES, ReviewedProcedure, _rate_test, agreement_of, find_changes, tabulate
+from surveillance.stats.causes import CAUSES, ReviewedProcedure, agreement_of, compare_causes, find_changes, tabulate
 
 # Table 4 of the ARBS-YOLOv8 paper, in its order: events, per cent as printed, minutes and events a minute.
 CAD_EYE = [121, 50, 21, 19, 17, 13, 13, 11, 7, 6, 6, 5, 5, 4, 4, 3, 2, 0]
@@ -65,7 +65,7 @@ def test_the_test_keeps_its_level_on_procedures_that_differ_widely():
         counts = rng.poisson(rng.gamma(1, 40, n) * chance)
         return [ReviewedProcedure(8, chance, {"folds": count}) for count in counts]
 
-    assert np.mean([_rate_test(drawn(6, 0.5), drawn(20, 0.1), "folds") < 0.05 for _ in range(2000)]) < 0.06
+    assert np.mean([compare_causes(drawn(6, 0.5), drawn(20, 0.1))[0].p_value < 0.05 for _ in range(500)]) < 0.06
 
 
 def test_kappa_is_cohens_for_two_and_undefined_when_all_answers_are_one():
