@@ -25,6 +25,9 @@ class SourceForm(forms.ModelForm[Source]):
     class Meta:
         model = Source
         fields = SOURCE_FIELDS
+        help_texts = {
+            "folder": "A full path on this server, or s3://bucket/folder. Subfolders are read too; nothing is changed."
+        }
 
 
 class SourceChangeForm(SourceForm):

@@ -1,6 +1,7 @@
 """Takes one file in, from a source or an upload, and finds its place in a video."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -40,8 +41,18 @@ class Receipt:
     recording: Recording | None = None
 
 
-def receive(content: Path, relative_path: str, origin: Origin, decoder: Decoder, modified_ns: int = 0) -> Receipt:
-    """`content` is a scratch copy of ours. Whatever it holds, the outcome is on record afterwards."""
+def receive(
+    content: Path,
+    relative_path: str,
+    origin: Origin,
+    decoder: Decoder,
+    modified_ns: int = 0,
+    when_taken: Callable[[Video], None] | None = None,
+) -> Receipt:
+    """`content` is a scratch copy of ours. Whatever it holds, the outcome is on record afterwards.
+
+    What `when_taken` does commits with it, since a second try after a crash would be only a copy.
+    """
     name, path_key = read_name(relative_path), origin.key_of(relative_path)
     fresh = _describe(content, name, origin, decoder)
     fresh.path_key = path_key
@@ -66,6 +77,8 @@ def receive(content: Path, relative_path: str, origin: Origin, decoder: Decoder,
             _add(fresh, changed[0])
         for video in changed:
             rebuild(video)
+        if when_taken and recording is fresh:
+            when_taken(fresh.video)
         arrival.outcome = Outcome.TAKEN if recording.path_key == path_key else Outcome.COPY
         arrival.recording, arrival.series_key = recording, series_key
         arrival.size, arrival.modified_ns = fresh.size, modified_ns

@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
@@ -46,7 +47,5 @@ def upload_recording(
             shutil.move(Path(file.temporary_file_path()), content)
         else:
             content.write_bytes(file.read())
-        receipt = receive(content, name, Origin(room, uploader_id=current_actor().user_id), decoder)
-    if stated and receipt.outcome == Outcome.TAKEN and receipt.recording:
-        corrections.state_on_upload(receipt.recording.video, stated)
-    return receipt
+        state = partial(corrections.state_on_upload, stated=stated) if stated else None
+        return receive(content, name, Origin(room, uploader_id=current_actor().user_id), decoder, when_taken=state)

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from surveillance.intake import store
+from surveillance.intake import corrections, store
 from surveillance.intake.models import Procedure, Recording
 from surveillance.intake.retention import set_policy
 from tests.surveillance.intake.recorder import TEN, after, clip, standings, stored_files, worklist
@@ -79,6 +79,13 @@ def test_refusals_name_the_cause_and_keep_nothing(upload, settings, api_as, regi
     settings.MAX_UPLOAD_GB = 0.00001
     assert "over the limit" in upload("case.mp4", content()).text
     assert (Recording.objects.count(), stored_files(home)) == (0, [])
+
+
+def test_an_upload_that_dies_halfway_loses_no_statement_when_it_is_sent_again(upload, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(corrections, "state_on_upload", lambda *_, **__: 1 / 0)
+        upload("case.mp4", content(), polyp_free=True)
+    assert (upload("case.mp4", content(), polyp_free=True).status_code, standings()) == (201, ["pending"])
 
 
 def test_a_copy_tells_nothing_of_another_sites_procedure(upload, api_as, registry):
