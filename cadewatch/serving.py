@@ -92,7 +92,8 @@ def serve(
         listener = stack.enter_context(_listen(host, port)) if not only or "web" in only else None
         stop = stack.enter_context(_stop_signal())
         address = _public_address(listener)
-        environment = {**os.environ, "CADEWATCH_URL": address}
+        # Without the checks, a worker does not import every page, which costs seconds and memory.
+        environment = {**os.environ, "CADEWATCH_URL": address, "CELERY_SKIP_CHECKS": "1"}
         if os.geteuid() == 0:  # Said once, in place of Celery's eight lines for each worker.
             log.warning("Running as root: in production, use an account of its own.")
             environment.setdefault("PYTHONWARNINGS", "ignore:You're running the worker with superuser")
