@@ -1,11 +1,12 @@
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django_filters import ChoiceFilter
 
 from audit.signatures import signatures_of
@@ -51,13 +52,30 @@ def badges(alert: Alert) -> list[Badge]:
     return [STATE_BADGES[alert.state], *[overdue] * alert.overdue, *[flagged] * alert.flagged]
 
 
+def subtitled(value: object, subtitle: str) -> str:
+    return format_html('{}<br><small class="muted">{}</small>', show(value), subtitle)
+
+
+def day(local: datetime) -> str:
+    return format_html("<time>{}</time>", local.date())
+
+
+def _named(alert: Alert) -> str:
+    raised = format_html("{}, {}, raised {}", alert, alert.site, day(alert.raised_at.astimezone(alert.site.zone)))
+    return subtitled(Link(alert.title, alert.get_absolute_url()), raised)
+
+
+def _next_duty(alert: Alert) -> str | None:
+    if alert.due_at is None:
+        return None
+    return subtitled(alert.duty, format_html("by {}", day(alert.due_at.astimezone(alert.site.zone))))
+
+
 COLUMNS = [
-    Column("Alert", lambda alert: Link(f"#{alert.pk} {alert.title}", alert.get_absolute_url())),
-    Column("Site", "site.name"),
-    Column("State", lambda alert: format_html("{} " * len(badges(alert)), *map(show, badges(alert)))),
+    Column("Alert", _named),
+    Column("State", lambda alert: format_html_join(" ", "{}", ((show(badge),) for badge in badges(alert)))),
     Column("Owner", lambda alert: alert.owner and alert.owner.name),
-    Column("Raised", lambda alert: format_html("<time>{}</time>", alert.raised_at.astimezone(alert.site.zone).date())),
-    Column("Next", lambda one: one.due_at and f"{one.duty}, by {one.due_at.astimezone(one.site.zone).date()}"),
+    Column("Next", _next_duty),
 ]
 
 

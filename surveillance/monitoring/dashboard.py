@@ -39,7 +39,7 @@ STATES = {
     "flagged": Badge("Baseline flagged", "warning"),
     "unscored": Badge("Image quality not watched", "warning"),
     "collecting": Badge("No baseline yet"),
-    "waiting": Badge("No data since baseline"),
+    "waiting": Badge("Awaiting new data"),
     "updating": Badge("Being worked out"),
     "watched": Badge("No alarm", "good"),
 }

@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -11,10 +10,12 @@ from django.utils.html import format_html
 from surveillance.access.rules import STAFF, Rule, signed_in
 from surveillance.access.scopes import visible
 from surveillance.monitoring import alert_views
+from surveillance.monitoring.alert_views import day, subtitled
 from surveillance.monitoring.dashboard import STATES, UnitState, needs, unit_states
 from surveillance.pages.forms import limit_choices
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import PAGE_SIZE, Column, Table
+from surveillance.pages.values import show
 from surveillance.registry.models import Site
 from surveillance.stats.wording import figure
 
@@ -47,14 +48,17 @@ def trend(unit: UnitState) -> str | None:
     )
 
 
+def standing(unit: UnitState) -> str:
+    alerts = [Link(f"Alert {pk}", reverse("monitoring:alert", args=[pk])) for pk in unit.alerts]
+    return format_html("{} {}", show(unit.badge), show(alerts) if alerts else "")
+
+
 COLUMNS = [
-    Column("Unit", lambda unit: Link(unit.name, unit.url)),
-    Column("Where", lambda unit: f"{unit.room}, {unit.site_name}"),
+    Column("Unit", lambda unit: subtitled(Link(unit.name, unit.url), f"{unit.room}, {unit.site_name}")),
     Column("Version", "version"),
-    Column("State", "badge"),
+    Column("State", standing),
     Column("Trend", trend),
-    Column("Latest data", lambda unit: unit.last_at and format_html("<time>{}</time>", unit.last_at.date())),
-    Column("Alerts", lambda unit: [Link(f"Alert {pk}", reverse("monitoring:alert", args=[pk])) for pk in unit.alerts]),
+    Column("Latest data", lambda unit: unit.last_at and day(unit.last_at)),
 ]
 
 
@@ -68,7 +72,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     units, filters = unit_states(signed_in(request)), UnitFilters(request.GET)
     limit_choices(filters, request.user)
     page = Paginator(filters.narrow(units), PAGE_SIZE).get_page(request.GET.get("page"))
-    waiting = visible(alert_views.listed(), request.user).filter(~Q(due_at=None)).order_by(F("due_at").asc())
+    waiting = visible(alert_views.listed(), request.user).exclude(due_at=None).order_by("due_at")
     context = {
         "title": "Monitoring",
         "actions": [Link("All charts", reverse("monitoring:streams")), Link("Baselines", reverse("plans:baselines"))],

@@ -100,7 +100,7 @@ def _changes(stream: Stream, times: list[datetime], since: datetime) -> list[Any
         here = Deployment.objects.filter(version=stream.version_id, room__site=stream.site_id)
         starts = here.filter(started_at__range=(times[0], times[-1])).values_list("started_at", flat=True)
         return [[place, "unit joins"] for place in sorted({bisect_left(times, start) for start in starts}) if place]
-    ran = Deployment.objects.filter(unit=stream.unit_id or 0, started_at__lte=times[-1])
+    ran = Deployment.objects.filter(unit=stream.unit_id or 0, room__site=stream.site_id, started_at__lte=times[-1])
     return [
         [bisect_left(times, after.started_at), change_in(before, after)]
         for before, after in pairwise(ran.select_related("version", "room").reverse())

@@ -194,7 +194,8 @@ def _new_members(alert: Alert, lead: Alarm, began_at: datetime) -> list[AlertPro
         procedure__started_at__gte=began_at, **Subject.of(lead).lookups("procedure__")
     )
     if lead.stream:
-        tallies = tallies.filter(span=lead.stream.span, instrument=lead.stream.instrument_id, procedure__exclusion="")
+        tallies = tallies.filter(span=lead.stream.span, instrument=lead.stream.instrument_id)
+        tallies = tallies.filter(procedure__points__stream=lead.stream, procedure__points__at__gte=began_at)
     elif lead.kind == Kind.DECLARED:
         tallies = tallies.filter(span=declared.span_of(lead.version), current=True, procedure__exclusion="")
     else:

@@ -5,9 +5,11 @@ from datetime import datetime
 from itertools import groupby
 
 from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Least
 
 from surveillance.monitoring.models import Alarm, Kind, Point, Stream, StreamKind
 from surveillance.monitoring.streams import sides_of, subject_of
+from surveillance.monitoring.subjects import EVER
 from surveillance.stats.zeros import improbable_run
 
 
@@ -27,11 +29,19 @@ def alarms_on(stream: Stream, since: datetime) -> Iterator[Alarm]:
 
 def first_crossing(stream: Stream, side: str, since: datetime) -> Point | None:
     """The first point over the limit, of those that no closed alert has dealt with."""
-    return (
-        _unanswered(stream, sides_of(stream)[side])
-        .filter(at__gte=since, **{f"{side}__gt": F(f"limit__{side}")})
-        .first()
-    )
+    return _over(_unanswered(stream, sides_of(stream)[side]), side).filter(at__gte=since).first()
+
+
+def overlooked(stream: Stream, since: datetime) -> Iterator[Alarm]:
+    """The alarms of closed alerts before whose onset late or corrected procedures now make the sum cross."""
+    for side, kind in sides_of(stream).items():
+        closed = subject_of(stream).alarms(kind).exclude(restart_after=None).order_by("restart_after")
+        answered = EVER
+        for alarm in closed.annotate(onset=Least("began_at", "alert__began_at")):
+            before = stream.points.filter(at__gt=answered, at__gte=since, at__lt=alarm.onset)
+            if since < alarm.onset and _over(before, side).exists():
+                yield alarm
+            answered = alarm.restart_after or answered
 
 
 def onset(stream: Stream, side: str, crossing: Point) -> datetime:
@@ -40,6 +50,10 @@ def onset(stream: Stream, side: str, crossing: Point) -> datetime:
     afresh = Q(**{f"{side}__lte": 0}) | (~Q(baseline=crossing.baseline_id) if stream.unit_id else Q())
     last_zero = leading.filter(afresh).last()
     return ((leading.filter(at__gt=last_zero.at) if last_zero else leading).first() or crossing).at
+
+
+def _over(points: QuerySet[Point], side: str) -> QuerySet[Point]:
+    return points.filter(**{f"{side}__gt": F(f"limit__{side}")})
 
 
 def _unanswered(stream: Stream, kind: Kind) -> QuerySet[Point]:

@@ -25,11 +25,12 @@ from surveillance.plans import outlook
 from surveillance.plans.baseline_views import proposal_url
 from surveillance.plans.baselines import baseline_in_force
 from surveillance.plans.plans import plan_in_force
-from surveillance.registry.models import Site, Unit
+from surveillance.registry.models import Deployment, Site, SoftwareVersion, Unit
 from surveillance.stats.wording import figure
 
 POINTS_A_PAGE = 100
 MOST_ALERTS = 10
+MOST_RELATED = 30
 
 
 class StreamFilters(Filters):
@@ -96,7 +97,7 @@ def unit(request: HttpRequest, site_id: int, unit_id: int) -> HttpResponse:
             "facts": (facts | context.get("facts", {})).items(),
             "actions": permitted(request, [Link(label, proposal_url(site_id, unit_id))] if proposable else []),
             "alerts": _alerts(request, Q(site=site, alarms__unit=shown)),
-            "related": _related(site_id, Q(unit=shown) | Q(version__deployments__unit=shown), charted),
+            "related": _related(site_id, shown, charted),
         },
     )
 
@@ -108,7 +109,6 @@ def stream(request: HttpRequest, pk: int) -> HttpResponse:
     if version and plan:
         context["declared"] = declared.check(version, subject_of(shown).procedures(), plan.alpha)
     context["scorer"] = Scorer.objects.filter(key=shown.scorer).first()
-    about = Q(version=version) | Q(unit__deployments__version=version) if version else Q(unit=shown.unit)
     context |= {
         "title": str(shown),
         "kind": "Monitoring",
@@ -116,7 +116,7 @@ def stream(request: HttpRequest, pk: int) -> HttpResponse:
             {"Site": shown.site, "Version" if version else "Unit": version or shown.unit} | context["facts"]
         ).items(),
         "alerts": _alerts(request, Q(site=shown.site, version=version) if version else Q(alarms__stream=shown)),
-        "related": _related(shown.site_id, about & ~Q(kind=StreamKind.QUALITY) if version else about, shown),
+        "related": _related(shown.site_id, version or shown.unit, shown),
     }
     return render(request, "monitoring/stream.html", context)
 
@@ -162,6 +162,12 @@ def _alerts(request: HttpRequest, about: Q) -> Table:
     return Table(alert_views.COLUMNS, list(alerts.filter(pk__in=alerts.filter(about).values("pk"))[:MOST_ALERTS]))
 
 
-def _related(site_id: int, about: Q, shown: Stream | None) -> list[Stream]:
-    others = Stream.objects.filter(about, site=site_id).exclude(pk=shown.pk if shown else 0).distinct()
-    return list(others.select_related(*Stream.named_by)[:30])
+def _related(site_id: int, subject: Unit | SoftwareVersion | None, shown: Stream | None) -> list[Stream]:
+    """Its own other charts, and those of the versions that a unit ran or of the units that ran a version."""
+    here = Deployment.objects.filter(room__site=site_id)
+    if isinstance(subject, Unit):
+        about = Q(unit=subject) | Q(version__in=here.filter(unit=subject).values("version"))
+    else:
+        about = Q(version=subject) | Q(kind=StreamKind.UNIT, unit__in=here.filter(version=subject).values("unit"))
+    others = Stream.objects.filter(about, site=site_id).exclude(pk=shown.pk if shown else 0)
+    return list(others.select_related(*Stream.named_by)[:MOST_RELATED])

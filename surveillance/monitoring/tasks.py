@@ -12,5 +12,7 @@ def update_monitors() -> None:
 def sweep() -> None:
     """Finds what a lost message or a dead worker left undone, and what the mere passing of time has brought."""
     handling.escalate_overdue()
-    updating.catch_up()
-    watches.raise_silences()
+    try:
+        updating.catch_up()
+    finally:
+        watches.raise_silences()

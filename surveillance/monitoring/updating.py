@@ -15,6 +15,7 @@ from surveillance.plans.plans import plan_or_default
 from surveillance.registry.models import Deployment
 
 BATCH = 5000
+EARLIER_CROSSING = "With the procedures now on record, the sum also crosses its limit before this alert's onset."
 
 
 def catch_up() -> None:
@@ -77,6 +78,8 @@ def _prepare(subject: Subject, since: datetime) -> revisions.Write:
             recalculation.store()
             for alarm in shifts.alarms_on(recalculation.stream, since):
                 raising.sound(subject.site_id, alarm)
+            for alarm in shifts.overlooked(recalculation.stream, since):
+                raising.remark(alarm.alert, "earlier crossing", EARLIER_CROSSING, flag=True)
         for alarm in filter(None, found):
             raising.sound(subject.site_id, alarm)
         if watch:

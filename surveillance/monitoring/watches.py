@@ -51,17 +51,20 @@ def appraise(subject: Subject, plan: Plan) -> Watch | None:
 
 def store(watch: Watch) -> None:
     """Call once its points are stored."""
+    subject = Subject(watch.site_id, watch.unit_id)
     if (baseline := watch.baseline) and watch.stage == Stage.WATCHED:
         points = Point.objects.filter(stream__kind=StreamKind.UNIT, stream__unit=watch.unit, baseline=baseline)
-        latest = points.reverse().values_list("value", flat=True)[:TREND_POINTS]
-        watch.trend = [round(value / baseline.fpd_percent, 3) for value in reversed(list(latest))]
-        watch.stage = Stage.WATCHED if watch.trend else Stage.WAITING
+        latest = list(points.reverse().values_list("at", "value")[:TREND_POINTS])
+        watch.trend = [round(value / baseline.fpd_percent, 3) for _, value in reversed(latest)]
+        # A sum that has just been restarted is no sign that all is well.
+        restart = max(map(subject.last_restart, (Kind.RISE, Kind.FALL, Kind.ZEROS, Kind.DEAD_OVERLAY)))
+        watch.stage = Stage.WATCHED if latest and latest[0][0] > restart else Stage.WAITING
     before = Watch.objects.filter(site=watch.site, unit=watch.unit).first()
     watch.pk = before.pk if before else None
     watch.save()
     if watch.stage in (Stage.READY, Stage.PAUSED) and (before is None or before.stage != watch.stage):
         notices.baseline_wanted(watch)
-    silence = Subject(watch.site_id, watch.unit_id).live_alarm(Kind.NO_DATA)
+    silence = subject.live_alarm(Kind.NO_DATA)
     if silence and watch.last_at and watch.last_at > silence.at:
         raising.remark(silence.alert, "data again", "Procedures that count have come in since this alert was raised.")
 

@@ -10,6 +10,7 @@ from django.urls import reverse
 from audit.signatures import signatures_of
 from surveillance.access.rules import OFFICERS, STAFF, Rule, only
 from surveillance.access.scopes import get_visible
+from surveillance.analyses.models import Scorer
 from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters, search
 from surveillance.pages.forms import bind, form_page
@@ -84,6 +85,7 @@ def baseline(request: HttpRequest, pk: int) -> HttpResponse:
         history_of=flags,
         template="plans/baseline.html",
         badges=state(shown),
+        scorer=_scorer(shown),
         flags=flags[:MOST_FLAGS_SHOWN],
         more_flags=len(flags[MOST_FLAGS_SHOWN:]),
         signatures=signatures_of(Baseline, [pk]),
@@ -117,6 +119,7 @@ def proposal(request: HttpRequest, site_id: int, unit_id: int) -> HttpResponse:
         period=period,
         facts=_facts(new).items(),
         table=_procedures(new, proposed.grounds),
+        scorer=_scorer(new),
         meaning=MEANING,
         old=old,
         comparable=old and (old.span, old.instrument_id) == (new.span, new.instrument_id),
@@ -142,6 +145,10 @@ def _facts(baseline: Baseline) -> dict[str, object]:
         "Image quality": f"{level.mean:.2f} of 5, SD {level.sd:.2f}" if level else "Not scored, so not watched",
         "Plan": baseline.plan,
     }
+
+
+def _scorer(baseline: Baseline) -> Scorer | None:
+    return Scorer.objects.filter(key=baseline.scorer).first()
 
 
 def _procedures(baseline: Baseline, grounds: dict[int, Grounds]) -> Table:

@@ -611,7 +611,7 @@ class Migration(migrations.Migration):
                             ("collecting", "No baseline yet"),
                             ("ready", "Baseline to sign"),
                             ("paused", "Paused"),
-                            ("waiting", "No data since its baseline"),
+                            ("waiting", "Awaiting new data"),
                             ("watched", "Watched"),
                         ],
                         max_length=12,

@@ -93,7 +93,7 @@ class Stage(models.TextChoices):
     COLLECTING = "collecting", "No baseline yet"
     READY = "ready", "Baseline to sign"
     PAUSED = "paused", "Paused"
-    WAITING = "waiting", "No data since its baseline"
+    WAITING = "waiting", "Awaiting new data"
     WATCHED = "watched", "Watched"
 
 

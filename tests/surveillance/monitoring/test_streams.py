@@ -114,6 +114,8 @@ def test_a_unit_keeps_its_baseline_through_an_upgrade_until_a_new_one_is_signed(
 def test_the_sum_restarts_when_its_alert_closes(alert, watched, signer):
     before = chart()
     close(alert, signer)
+    catch_up()
+    assert Watch.objects.get().stage == "waiting"
     count(watched.room, USUAL[:1], 18)
     assert chart()[:-1] == before
     assert before[-1][2] > 10 and chart()[-1][2] == 0
@@ -121,6 +123,17 @@ def test_the_sum_restarts_when_its_alert_closes(alert, watched, signer):
     assert alerts() == [alert]
     count(watched.room, HIGH, 19)
     assert [one.began_at for one in alerts()] == [day(13), day(19)]
+
+
+def test_a_shift_that_arrives_late_from_before_a_closed_alert_is_not_passed_over(watched, signer):
+    count(watched.room, HIGH, 40)
+    (alert,) = alerts()
+    close(alert, signer)
+    count(watched.room, USUAL[:3], 10)
+    assert not alerts()[0].flagged
+    count(watched.room, HIGH, 13)
+    (same,) = alerts()
+    assert same.flagged and "before this alert's onset" in same.notes.get().text
 
 
 def test_a_version_holds_each_unit_against_its_own_baseline(watched, signer):
