@@ -25,7 +25,7 @@ USUAL_PORT = 8000
     help="A new folder, or an earlier demo's.",
 )
 def command(no_serve: bool, home: Path) -> None:
-    """Audit two invented devices, from synthetic recordings to a sealed report, and serve the result.
+    """Audit two invented devices, from synthetic recordings to alerts and a signed report, and serve the result.
 
     The demo keeps to its own folder, whatever CADEWATCH_HOME, DATABASE_URL and CELERY_BROKER_URL say. Run again, it
     keeps what is there and makes new passwords.
@@ -37,7 +37,7 @@ def command(no_serve: bool, home: Path) -> None:
         isolate(home)
         start_django(migrate=True)
 
-        from cadewatch.demo import filling
+        from cadewatch.demo import filling, people
         from reports.store import StoredReportError
 
         if is_filled(home):
@@ -49,7 +49,7 @@ def command(no_serve: bool, home: Path) -> None:
             report = filling.hand_over(home)
         pdf, pem = (shlex.quote(str(home / name)) for name in ("demo-report.pdf", "demo-trust.pem"))
         click.echo(f"\n{report.summary}\n\nSealed report: {pdf}\nCheck it:      cadewatch verify {pdf} --trust {pem}\n")
-        accounts = "".join(f"\n  {email:28}{password}" for email, password in filling.new_passwords().items())
+        accounts = "".join(f"\n  {email:28}{password}" for email, password in people.new_passwords().items())
         if no_serve:
             click.echo(
                 f"Serve it with CADEWATCH_HOME={shlex.quote(str(home))} cadewatch serve, and sign in as:{accounts}"

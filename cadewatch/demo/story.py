@@ -1,4 +1,4 @@
-"""The invented hospital: two devices, each upgraded once, and one of them for the worse. Needs no Django."""
+"""The invented hospital: two devices, each upgraded once. One gets worse; the other's recorder is wired wrongly."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,10 +11,13 @@ import numpy as np
 from inference.synthetic.markers import MarkerStyle
 from inference.synthetic.recording import draw_recording
 
+ACTOR = "the demo"
 SITE, ZONE = "Invented General Hospital", ZoneInfo("Europe/London")
 SECONDS, WITHDRAWAL_FROM_S = 6, 2
 DAYS_EACH_VERSION = 28
-DISPERSION = 0.25
+BASELINE_PROCEDURES, UPGRADE_PROCEDURES = 12, 8
+PROCEDURES_A_YEAR = 150
+DISPERSION = 0.1
 ENDOSCOPISTS = ("Invented A", "Invented B", "Invented C")
 
 
@@ -25,21 +28,22 @@ class Device:
     room: str
     style: MarkerStyle
     draws_graphics: bool
-    procedures_each_version: int
+    miswired_procedures: int
+    """The last so many, whose recordings lack the device's boxes."""
     flagged_shares: dict[str, float]
     """What is drawn, by version, oldest first. Nothing that is measured or reported reads it."""
 
 
 DEVICES = (
-    Device("Invented Optics", "DemoScope", "Room 1", MarkerStyle(), True, 9, {"1.4": 0.03, "2.0": 0.09}),
+    Device("Invented Optics", "DemoScope", "Room 1", MarkerStyle(), True, 0, {"1.4": 0.04, "2.0": 0.12}),
     Device(
         "Invented Imaging",
         "MockSight",
         "Room 2",
         MarkerStyle((0, 220, 255), "brackets"),
         False,
-        6,
-        {"3.1": 0.05, "3.2": 0.05},
+        3,
+        {"3.1": 0.07, "3.2": 0.07},
     ),
 )
 
@@ -81,10 +85,10 @@ def cases(today: date) -> list[Case]:
     usual = list(_usual_cases(today))
     # Four that must not count, each for its own reason: two before the first device's upgrade, and two after it.
     reasons = (
-        replace(usual[2], lesion_seen=True),
+        replace(usual[7], lesion_seen=True),
         replace(usual[5], procedure="Gastroscopy"),
-        replace(usual[11], procedure=None),
-        replace(usual[14], cut_off=True),
+        replace(usual[14], procedure=None),
+        replace(usual[17], cut_off=True),
     )
     later = timedelta(hours=4)
     return usual + [replace(case, started_at=case.started_at + later, seed=case.seed + 1) for case in reasons]
@@ -99,11 +103,11 @@ def worklist(all_cases: list[Case]) -> tuple[list[str], list[list[str | bool | i
             case.started_at,
             case.procedure,
             case.lesion_seen,
-            ENDOSCOPISTS[case.seed % len(ENDOSCOPISTS)],
+            ENDOSCOPISTS[number % len(ENDOSCOPISTS)],
             6 + case.seed % 4,
             (case.started_at + timedelta(seconds=WITHDRAWAL_FROM_S)).time(),
         ]
-        for case in all_cases
+        for number, case in enumerate(all_cases)
         if case.procedure
     ]
 
@@ -111,8 +115,10 @@ def worklist(all_cases: list[Case]) -> tuple[list[str], list[list[str | bool | i
 def _usual_cases(today: date) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     for device in DEVICES:
-        for version_number, share in enumerate(device.flagged_shares.values()):
-            for number in range(device.procedures_each_version):
-                since = timedelta(days=number * DAYS_EACH_VERSION // device.procedures_each_version, hours=2)
+        before, after = device.flagged_shares.values()
+        versions = [before] * BASELINE_PROCEDURES, [after] * UPGRADE_PROCEDURES + [0] * device.miswired_procedures
+        for version_number, shares in enumerate(versions):
+            for number, share in enumerate(shares):
+                since = timedelta(days=number * DAYS_EACH_VERSION // len(shares), hours=2)
                 drawn = rng.gamma(1 / DISPERSION, share * DISPERSION)
                 yield Case(device, installed_at(today, version_number) + since, int(rng.integers(2**31)), drawn)

@@ -35,14 +35,16 @@ def test_the_demo_from_recordings_to_a_verified_report_and_again(tmp_path):
     pages = [page.extract_text() for page in PdfReader(home / "demo-report.pdf").pages]
     assert all("SYNTHETIC DATA" in page for page in pages)
     reasons = ("A lesion was found", "Not a colonoscopy", "Not known to be polyp-free", "Damaged recording")
-    assert all(reason in pages[1] for reason in reasons)
+    assert all(reason in " ".join(pages) for reason in reasons)
     with closing(sqlite3.connect(home / "cadewatch.sqlite3")) as database:
         verdicts = database.execute("SELECT verdict FROM reports_report ORDER BY id").fetchall()
+        alerts = database.execute("SELECT kind, state FROM monitoring_alert ORDER BY state").fetchall()
+    assert [(kind == "rise", state) for kind, state in alerts] == [(False, "closed"), (True, "investigating")]
     assert [verdict == ("worse",) for verdict in verdicts] == [True, False]
 
     again = cadewatch("demo", "--no-serve", "--home", home, **elsewhere)
     passwords = re.findall(r"@demo\.invalid +(\w+)", output + again)
-    assert len(set(passwords)) == 8
+    assert len(set(passwords)) == 10
     cadewatch("audit", "verify", CADEWATCH_HOME=str(home))
     assert list(real.iterdir()) == []
 
