@@ -15,13 +15,14 @@ from click.testing import CliRunner
 
 from cadewatch.cli import program
 from inference import InputError, Model, QualityModel, analyze_with_quality, check_folder, quality_instrument
+from inference.classifier import Card
 from inference.overlay.model import SHIPPED
 from inference.quality.scales import Kind
 from inference.teaching.graded import SETS, Examples, Labelled, labelled_in, split_patients
 from inference.training.classifiers.fit import Feeder, fit
 from inference.training.classifiers.networks import Network, RecipeError
 from inference.training.classifiers.recipe import FULLY_CONNECTED, HUB, RECIPES, Recipe
-from inference.training.onnx_files import annotate
+from inference.training.onnx_files import annotate, write_onnx
 from tests.inference.clips import write
 from tests.inference.quality.pictures import mucosa, on_screen, save
 
@@ -101,6 +102,20 @@ def test_models_that_do_not_fit_are_refused(trained, tmp_path):
         annotate(shutil.copy(trained / "classifier.onnx", tmp_path), {"cadewatch_card": json.dumps(card | change)})
         with pytest.raises(InputError, match=cause):
             check_folder(tmp_path)
+
+
+def test_a_graded_model_scores_by_its_expected_value(tmp_path):
+    recipe = replace(RECIPES["qualified"], size=32)
+    network = Network(recipe, (32, 32, 3), 5)
+    network.head.weight.data.zero_()
+    network.head.bias.data = torch.tensor([0.1, 0.4, 0.1, 0.1, 0.3]).log()
+    path, example = tmp_path / "classifier.onnx", torch.zeros((1, 32, 32, 3), dtype=torch.uint8)
+    write_onnx(torch.nn.Sequential(network, torch.nn.Softmax(1)), example, path, "input", {})
+    card = Card("cleansing", list("12345"), "fixed", [32, 32, 3], {"test": 1}, {"test": 1}, None, None)
+    annotate(path, {"cadewatch_card": json.dumps(vars(card))})
+    result = invoke("quality", save(tmp_path / "a.png", mucosa()), "--kind", "capsule", "--model", tmp_path, "--json")
+    [rating] = json.loads(result.stdout)
+    assert (rating["cleansing"], rating["adequate"]) == (3.1, False)
 
 
 def test_a_folder_is_checked_by_running_it(tmp_path):
