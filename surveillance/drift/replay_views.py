@@ -26,7 +26,8 @@ class ReplayForm(ReasonForm):
     field_order = ["original", "version"]
 
     def __init__(self, *args: Any, procedure: Procedure) -> None:
-        super().__init__(*args, initial={"original": procedure.replay_of_id, "version": procedure.replay_version_id})
+        super().__init__(*args)
+        self.initial = {"original": procedure.replay_of_id, "version": procedure.replay_version_id}
         for name in self.field_order or ():
             self.fields[name].required = procedure.replay_of_id is None
 
