@@ -17,7 +17,7 @@ from tests.surveillance.access.test_every_url import addresses
 from tests.surveillance.review.reviewed import answer_all, items_of
 
 ONES_OWN = r"/$|/account/|/review/mine/|/api/v1/(tokens/|people/me/|review-assignments/)"
-STAYS_OPEN = rf"{ONES_OWN}|/healthz|/readyz|/api/v1/($|schema/|docs/)"
+STAYS_OPEN = rf"{ONES_OWN}|/healthz|/readyz|/reports/(check|seal)/|/api/v1/($|schema/|docs/|seals/)"
 GIVEAWAYS = re.compile(r"PolypEye|Acme|SN-1|North|Room 1|Procedure \d|2026-0[24]")
 
 
