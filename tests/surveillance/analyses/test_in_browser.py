@@ -44,7 +44,7 @@ def test_from_upload_through_the_inbox_to_the_procedure(registry, page_as, live_
     page.get_by_role("link", name="Procedures", exact=True).click()
     screenshot("procedures")
     page.get_by_role("row").filter(has_text="Counts").get_by_role("link", name="Procedure").click()
-    expect(page.locator(".figures")).to_contain_text(f"{flagged_frames(first[0], second[0])} of 180 measured")
+    expect(page.locator(".figures").first).to_contain_text(f"{flagged_frames(first[0], second[0])} of 180 measured")
 
     page.get_by_role("link", name="Mark the withdrawal").click()
     page.get_by_label("Position").fill("2.9")
