@@ -1,7 +1,7 @@
 """A real lesion takes its procedure out of the statistics at once, until an officer finds that it is none."""
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from audit import trail
 from audit.context import because
@@ -60,9 +60,12 @@ def events_of(sighting: Sighting) -> QuerySet[Item]:
 
 def _store(sighting: Sighting, action: str) -> None:
     trail.save(sighting, action)
-    procedure = settling.procedures().get(pk=sighting.procedure_id)
-    standing = Sighting.objects.filter(procedure=procedure, outcome__in=(Outcome.OPEN, Outcome.CONFIRMED))
-    procedure.lesion_reported = standing.exists()
-    settling.store(procedure, f"lesion {action}")
+    video = sighting.procedure.video_id
+    standing = Sighting.objects.filter(procedure__video=video, outcome__in=(Outcome.OPEN, Outcome.CONFIRMED))
+    # A part split off since has inherited the report, and is cleared with it.
+    affected = Q(pk=sighting.procedure_id) | (Q() if standing else Q(video=video, lesion_reported=True))
+    for procedure in settling.procedures().filter(affected):
+        procedure.lesion_reported = any(one.procedure_id == procedure.pk for one in standing)
+        settling.store(procedure, f"lesion {action}")
     if sighting.hold and sighting.outcome != Outcome.OPEN:
         release_hold(sighting.hold, f"{sighting} is closed")

@@ -1,8 +1,8 @@
 import pytest
 
 from surveillance.analyses.counts import counts_for
-from surveillance.intake.corrections import correct
-from surveillance.intake.models import Hold
+from surveillance.intake.corrections import correct, split
+from surveillance.intake.models import Hold, Procedure
 from surveillance.outbox.models import Mail
 from surveillance.review import sheets
 from surveillance.review.answering import give_answer
@@ -74,3 +74,11 @@ def test_a_lesion_outweighs_pathology_and_a_later_statement(case, client_as):
     correct([case.old[0]], "Worklist is right", follow_worklist=True)
     give_answer(case.first, case.items[0], "")
     assert counting(case) == 1
+
+
+def test_a_part_that_was_split_off_meanwhile_is_cleared_too(case):
+    give_answer(case.first, case.items[0], "lesion")
+    split(case.old[0], 15, "Two patients")
+    assert Procedure.objects.filter(lesion_reported=True).count() == 2
+    give_answer(case.first, case.items[0], "")
+    assert not Procedure.objects.filter(lesion_reported=True).exists()
