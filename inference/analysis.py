@@ -73,10 +73,8 @@ def _measure(
 ) -> Measurement:
     def read(screened: bool, sampler: Sampler | None = None) -> Measurement:
         reader = Reader(model, screened=screened)
-        for picture in one_pass(parts, threads, progress):
+        for picture in one_pass(parts, threads, progress, sampler.read if sampler else None):
             reader.read(picture)
-            if sampler:
-                sampler.read(picture)
         return reader.measurement(current_instrument(model))
 
     measurement = read(not full_pass, sampler)

@@ -12,6 +12,7 @@ CREASE_DEPTH = 0.06
 LEAST_CREASE_SHARE = 0.04
 LEAST_CONVERGENCE = 0.25
 HUB_RADIUS = 5
+MOST_POINTS = 300
 
 
 def is_open(field: Field) -> bool:
@@ -32,6 +33,8 @@ def _convergence(field: Field) -> float:
     rows, columns = np.nonzero(depth > CREASE_DEPTH)
     if len(rows) < LEAST_CREASE_SHARE * inner.sum():
         return 0
+    step = 1 + len(rows) // MOST_POINTS
+    rows, columns = rows[::step], columns[::step]
     across, down = (cv2.Sobel(luma, -1, *order) for order in ((1, 0), (0, 1)))
     # As a complex number with twice its angle, a direction is the same as its opposite.
     twice = sum(

@@ -54,7 +54,7 @@ class Screen:
         self.scale = min(self.planes.y.shape) / SURVEY_SIDE
         size = [round(side / self.scale) for side in self.planes.y.shape[::-1]]
         thumbnail = self.planes.thumbnail(self.planes.scale_for(2 * SURVEY_SIDE))
-        self.survey = np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in thumbnail])
+        self.survey = np.stack([cv2.resize(plane, size) for plane in thumbnail])
         if self.full_range:
             self.survey[0] = cv2.convertScaleAbs(self.survey[0], alpha=219 / 255, beta=16)
         self.lit = largest_patch(lit_mask(self.survey))
@@ -80,7 +80,7 @@ class Screen:
 
     def _rgb(self, picture: Rect, side: int) -> Image:
         planes: Planes = self.planes.crop(*picture)
-        yuv = cv2.merge([_resized(planes.y, side, 3), _resized(planes.u, side, 1), _resized(planes.v, side, 1)])
+        yuv = cv2.merge([_luma(planes.y, side), _chroma(planes.u, side), _chroma(planes.v, side)])
         red, blue = self.weights
         green = 1 - red - blue
         luma, chroma, black = (1, 2, 0) if self.full_range else (255 / 219, 510 / 224, 16)
@@ -90,20 +90,29 @@ class Screen:
         return cv2.transform(yuv, np.column_stack([matrix, -matrix @ (black, 128, 128)]))
 
 
-def _resized(plane: Image, side: int, spare: int) -> Image:
-    """Halves it while `spare` times the side is left: that is quick, and the last step then blurs all sizes alike."""
-    factor = 1 << (min(plane.shape) // (spare * side)).bit_length()
-    if factor > 1 and min(plane.shape) >= factor * side:
-        halved = np.empty((plane.shape[0] // factor, plane.shape[1] // factor), np.uint8)
-        shrink(plane, factor, halved)
-        plane = halved
+def _luma(plane: Image, side: int) -> Image:
+    """Averaged over exact areas, which is slow, but blurs every size of recording alike."""
+    plane = _halved_below(plane, 3 * side)
     return cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA if len(plane) >= side else cv2.INTER_CUBIC)
+
+
+def _chroma(plane: Image, side: int) -> Image:
+    return cv2.resize(_halved_below(plane, 2 * side), (side, side))
+
+
+def _halved_below(plane: Image, limit: int) -> Image:
+    factor = 1 << (min(plane.shape) // limit).bit_length()
+    if factor == 1:
+        return plane
+    halved = np.empty((plane.shape[0] // factor, plane.shape[1] // factor), np.uint8)
+    shrink(plane, factor, halved)
+    return halved
 
 
 def _shown(lit: Image, luma: Image) -> Image:
     """A field of view is convex and symmetric, so shadows that are as black as the margin still belong to it."""
-    outline = cv2.convexHull(cv2.findNonZero(cv2.max(lit, cv2.flip(lit, -1))))
-    shown = cv2.fillConvexPoly(np.zeros_like(lit), outline, 1)
+    edges, _ = cv2.findContours(cv2.max(lit, cv2.flip(lit, -1)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    shown = cv2.fillConvexPoly(np.zeros_like(lit), cv2.convexHull(np.concatenate(edges)), 1)
     count, labels = cv2.connectedComponents(shown & (1 - lit), connectivity=4)
     nearby = cv2.dilate(labels.astype(np.uint16), square(5))
     beside = (lit > 0) & (nearby > 0)

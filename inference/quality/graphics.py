@@ -38,8 +38,8 @@ def _untinted(rgb: Image, shown: Image, drawn: Image) -> Image:
 
     A box round real stool differs from its surroundings too, but not on all four sides and toward its stroke's colour.
     """
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(shown & (1 - drawn), connectivity=4)
     reach = len(rgb) // 16
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(shown & (1 - drawn), connectivity=4)
     for label, (x, y, width, height, area) in enumerate(stats.tolist()):
         if not label or min(width, height) < reach or not 0.6 * width * height < area < 0.4 * labels.size:
             continue

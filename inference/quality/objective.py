@@ -31,6 +31,7 @@ HALF_LIT_LUMA = 45
 HALF_GRAINY = 3.5
 HALF_GLARE_SHARE = 0.25
 GLARE_LUMAS = (215, 245)
+BLACK = 5
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Clarity:
 
 
 def clarity_of(field: Field) -> Clarity:
-    # The edges of glare would pass for detail.
-    tiles = Tiles(field.inner & eroded((field.luma < GLARE_LUMAS[1]).view(np.uint8), 9))
+    # The edges of glare would pass for detail, and plain black for blur.
+    tiles = Tiles(field.inner & eroded(((field.luma > BLACK) & (field.luma < GLARE_LUMAS[1])).view(np.uint8), 9))
     if tiles.used.sum() < LEAST_TILES:
         return Clarity(0, _light(field, 0), _no_glare(field)) if field.inner.any() else Clarity(0, 0, 1)
     fine = cv2.GaussianBlur(field.luma, (5, 5), 1.0)

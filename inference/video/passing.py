@@ -1,6 +1,7 @@
 """One pass over a recording, as every instrument makes it, so that all of them see the same pixels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
@@ -21,14 +22,26 @@ def as_paths(files: File | Sequence[File]) -> list[Path]:
 
 
 def one_pass(
-    parts: Sequence[Path], threads: int | None = None, progress: Callable[[float], None] | None = None
+    parts: Sequence[Path],
+    threads: int | None = None,
+    progress: Callable[[float], None] | None = None,
+    beside: Callable[[Picture], None] | None = None,
 ) -> Iterator[Picture]:
+    """`beside` sees each picture on the decoding thread, and so takes no time from the caller while a core is free."""
     if not parts:
         raise ValueError("a recording needs at least one file")
     # Probing every part first also refuses a bad last one before the first is decoded.
     expected_frames = max(1, FPS * sum(probe(part).duration_s for part in parts)) if progress or parts[1:] else 1
     cv2.setNumThreads(0)  # waking its threads costs more than these small pictures do
-    for picture in prefetched(pictures(parts, threads=threads, for_thumbnails=True)):
+
+    def decoded() -> Generator[Picture, None, None]:
+        with closing(pictures(parts, threads=threads, for_thumbnails=True)) as source:
+            for picture in source:
+                if beside:
+                    beside(picture)
+                yield picture
+
+    for picture in prefetched(decoded()):
         yield picture
         if progress:
             progress(min(1, picture.frames.stop / expected_frames))

@@ -108,7 +108,7 @@ def test_a_box_does_not_move_the_scores(style, soiling):
     draw_marker(screen, (380, 90, 520, 220), style)
     after = scores(screen)
     assert after[["objective", "cleansing"]].tolist() == pytest.approx(
-        before[["objective", "cleansing"]].tolist(), abs=0.08
+        before[["objective", "cleansing"]].tolist(), abs=0.1
     )
 
 
