@@ -346,6 +346,7 @@ SPECTACULAR_SETTINGS = {
         "StreamKindEnum": "surveillance.monitoring.models.StreamKind",
         "AlertOutcomeEnum": "surveillance.monitoring.models.Outcome",
         "ReviewKindEnum": "surveillance.review.choices.Kind",
+        "LesionReportOutcomeEnum": "surveillance.review.models.Outcome",
     },
 }
 
