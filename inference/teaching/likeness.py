@@ -45,12 +45,3 @@ def near_pairs(hashes: Sequence[int], bits: int = NEAR_BITS) -> list[tuple[int, 
         distances = np.bitwise_count(values[first + 1 :] ^ value)
         pairs += [(first, first + 1 + at, int(distances[at])) for at in np.flatnonzero(distances <= bits).tolist()]
     return pairs
-
-
-def distinct(hashes: Sequence[int], bits: int = NEAR_BITS) -> list[int]:
-    """The places of the pictures that are left when each near-duplicate of an earlier one that was kept is dropped."""
-    values, kept = np.array(hashes, np.uint64), np.ones(len(hashes), bool)
-    for first, value in enumerate(values):
-        if kept[first]:
-            kept[first + 1 :] &= np.bitwise_count(values[first + 1 :] ^ value) > bits
-    return [int(place) for place in np.flatnonzero(kept)]
