@@ -96,10 +96,8 @@ class StreamEndpoint(ReadEndpoint[Stream]):
 
     access = Rule(STAFF)
     queryset = Stream.objects.all()
+    serializer_class = serializers.StreamSerializer
     filterset_fields = ["site", "kind", "unit", "version"]
-
-    def get_serializer_class(self) -> type[serializers.StreamSerializer]:
-        return serializers.StreamSerializer if self.action == "list" else serializers.StreamDetailSerializer
 
     @extend_schema(responses=serializers.PointSerializer(many=True), filters=False)
     @action(detail=True)

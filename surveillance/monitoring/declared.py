@@ -75,19 +75,25 @@ def check(version: SoftwareVersion, procedures: QuerySet[Procedure], alpha: floa
     return DeclaredCheck(definition, n, mean, interval, over, summary)
 
 
-def alarm_on(subject: Subject, plan: Plan) -> Alarm | None:
-    """Unsaved."""
-    version = SoftwareVersion.objects.get(pk=subject.version_id or 0)
+def appraise(subject: Subject, plan: Plan) -> tuple[DeclaredCheck | None, Alarm | None]:
+    """The check on all a version's procedures at a site, and any alarm that is due, unsaved."""
+    version, procedures = SoftwareVersion.objects.get(pk=subject.version_id or 0), subject.procedures()
     if version.declared_rate is None:
-        return None
-    procedures = unanswered(subject, version)
-    _count_long_events(version, subject.procedures())
-    resting = _answered(subject, version).filter(alert__closed_at__gt=timezone.now() - REST).exists()
-    if resting or subject.live_alarm(Kind.DECLARED):
-        return None
-    found = check(version, procedures, plan.alpha)
-    if not (found and found.over):
-        return None
+        return None, None
+    _count_long_events(version, procedures)
+    found = whole = check(version, procedures, plan.alpha)
+    answered = subject.alarms(Kind.DECLARED).filter(definition=definition_of(version)).exclude(restart_after=None)
+    if subject.live_alarm(Kind.DECLARED) or answered.filter(alert__closed_at__gt=timezone.now() - REST).exists():
+        return whole, None
+    if last := answered.last():
+        procedures = procedures.filter(started_at__gt=last.restart_after)
+        found = check(version, procedures, plan.alpha)
+    return whole, _alarm(subject, plan, version, procedures, found) if found and found.over else None
+
+
+def _alarm(
+    subject: Subject, plan: Plan, version: SoftwareVersion, procedures: QuerySet[Procedure], found: DeclaredCheck
+) -> Alarm:
     tallies = _rated(version, procedures)
     last = tallies.select_related("procedure__deployment").latest("procedure__started_at").procedure
     return Alarm(
@@ -101,16 +107,6 @@ def alarm_on(subject: Subject, plan: Plan) -> Alarm | None:
         finding=found.summary,
         definition=found.definition,
     )
-
-
-def unanswered(subject: Subject, version: SoftwareVersion) -> QuerySet[Procedure]:
-    """The procedures that no closed alert about this declared rate has dealt with."""
-    last = _answered(subject, version).last()
-    return subject.procedures().filter(started_at__gt=last.restart_after) if last else subject.procedures()
-
-
-def _answered(subject: Subject, version: SoftwareVersion) -> QuerySet[Alarm]:
-    return subject.alarms(Kind.DECLARED).filter(definition=definition_of(version)).exclude(restart_after=None)
 
 
 def _tallies(version: SoftwareVersion, procedures: QuerySet[Procedure]) -> QuerySet[Tally]:

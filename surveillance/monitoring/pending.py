@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from surveillance.intake.models import Procedure
-from surveillance.monitoring.models import LongEventCount, Pending, Watch
+from surveillance.monitoring.models import LongEventCount, Pending
 from surveillance.plans.models import Baseline, Plan
 from surveillance.registry.models import Deployment, Site, SoftwareVersion
 from surveillance.registry.signals import DeploymentChange
@@ -42,7 +42,6 @@ def note_baseline(baseline: Baseline, **kwargs: Any) -> None:
 
 def note_deployments(change: DeploymentChange, **kwargs: Any) -> None:
     _note_deployments(Deployment.objects.filter(unit__in=change.unit_ids))
-    note_units(Watch.objects.filter(unit__in=change.unit_ids).values_list("site", "unit"))
 
 
 def note_version(instance: SoftwareVersion, raw: bool, **kwargs: Any) -> None:

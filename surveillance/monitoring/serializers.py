@@ -4,15 +4,13 @@ from typing import Any
 from rest_framework import serializers
 
 from surveillance.accounts.models import User
-from surveillance.monitoring import circumstances, declared
+from surveillance.monitoring import circumstances
 from surveillance.monitoring.dashboard import STATES
 from surveillance.monitoring.forms import ACTION_FIELDS, DECISION_FIELDS
 from surveillance.monitoring.models import Action, Alarm, Alert, Decision, Note, Outcome, Point, Stream
-from surveillance.monitoring.streams import subject_of
 from surveillance.pages.api import RecordSerializer, VisibleRecord
 from surveillance.pages.signing import SigningSerializer
 from surveillance.plans.api import Signatures
-from surveillance.plans.plans import plan_or_default
 
 
 class AlarmSerializer(RecordSerializer[Alarm]):
@@ -98,15 +96,6 @@ class StreamSerializer(RecordSerializer[Stream]):
         model = Stream
         fields = "__all__"
         validators: list[Any] = []
-
-
-class StreamDetailSerializer(StreamSerializer):
-    declared = serializers.SerializerMethodField(help_text="For a version: the check against its declared rate.")
-
-    def get_declared(self, stream: Stream) -> dict[str, Any] | None:
-        alpha = plan_or_default(stream.site_id).alpha
-        found = declared.check(stream.version, subject_of(stream).procedures(), alpha) if stream.version else None
-        return asdict(found) if found else None
 
 
 class PointSerializer(RecordSerializer[Point]):

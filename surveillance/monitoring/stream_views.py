@@ -11,12 +11,12 @@ from surveillance.access.rules import STAFF, Rule, signed_in
 from surveillance.access.scopes import get_visible, visible
 from surveillance.analyses.models import Scorer
 from surveillance.intake.models import Procedure
-from surveillance.monitoring import alert_views, declared
+from surveillance.monitoring import alert_views
 from surveillance.monitoring.dashboard import unit_states
 from surveillance.monitoring.drawings import drawing_of
 from surveillance.monitoring.figures import chart_context
 from surveillance.monitoring.models import Point, Stream, StreamKind
-from surveillance.monitoring.streams import sides_of, subject_of
+from surveillance.monitoring.streams import sides_of
 from surveillance.pages.filters import Filters, search
 from surveillance.pages.layout import Link, permitted
 from surveillance.pages.lists import Column, Table, itself, list_page
@@ -105,9 +105,7 @@ def unit(request: HttpRequest, site_id: int, unit_id: int) -> HttpResponse:
 @Rule(STAFF)
 def stream(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_visible(Stream.objects.select_related(*Stream.named_by), request.user, pk=pk)
-    context, version, plan = _charted(request, shown), shown.version, plan_in_force(shown.site_id)
-    if version and plan:
-        context["declared"] = declared.check(version, subject_of(shown).procedures(), plan.alpha)
+    context, version = _charted(request, shown), shown.version
     context["scorer"] = Scorer.objects.filter(key=shown.scorer).first()
     context |= {
         "title": str(shown),

@@ -68,6 +68,12 @@ def recalculate(subject: Subject, since: datetime) -> Iterator[Recalculation]:
         yield _recalculate(stream, baselines, plans, since)
 
 
+def forget_strays(site_id: int) -> None:
+    """The stream of a version that was recorded by mistake would keep that version from being deleted."""
+    ran = Deployment.objects.filter(room__site=site_id).values("version")
+    Stream.objects.filter(site=site_id, unit=None, alarms=None).exclude(version__in=ran).delete()
+
+
 def _streams(subject: Subject) -> Iterator[tuple[Stream, list[Baseline]]]:
     """One for each span and instrument that a baseline was signed for, with those baselines, newest first."""
     ran = Deployment.objects.filter(room__site=subject.site_id, version=subject.version_id or 0).values("unit")

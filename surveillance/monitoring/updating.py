@@ -1,6 +1,7 @@
 """Brings the monitors up to date with what has changed. It may run twice, at once, or die anywhere."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 
@@ -8,7 +9,7 @@ from django.db.models import Min, Q
 
 from surveillance.intake.models import Procedure
 from surveillance.monitoring import declared, evidence, overlay, raising, revisions, shifts, streams, watches
-from surveillance.monitoring.models import Alarm, Pending, Point
+from surveillance.monitoring.models import Alarm, Pending, Point, Stream
 from surveillance.monitoring.subjects import EVER, Subject
 from surveillance.plans.models import Plan
 from surveillance.plans.plans import plan_or_default
@@ -38,13 +39,14 @@ def catch_up() -> None:
 def _update(site_id: int, stale: dict[Subject, datetime]) -> None:
     # Units first: where a unit and its version cross together, the alert names the unit.
     for subject in sorted(stale, key=lambda subject: subject.unit_id is None):
-        revisions.apply(site_id, partial(_prepare, subject, stale[subject]))
+        prepare = _prepare_unit if subject.unit_id else _prepare_version
+        revisions.apply(site_id, partial(prepare, subject, stale[subject]))
     about = Q(unit__in={one.unit_id for one in stale}) | Q(unit=None, version__in={one.version_id for one in stale})
     live = Alarm.objects.filter(about, restart_after=None, alert__site=site_id)
     for alert_id in set(live.values_list("alert", flat=True)):
         revisions.apply(site_id, partial(evidence.prepare, alert_id))
     if EVER in stale.values():
-        revisions.apply(site_id, lambda: partial(watches.forget_strays, site_id))
+        revisions.apply(site_id, lambda: partial(streams.forget_strays, site_id))
 
 
 def _stale(changes: Sequence[Pending]) -> dict[Subject, datetime]:
@@ -67,22 +69,38 @@ def _stale(changes: Sequence[Pending]) -> dict[Subject, datetime]:
     return stale
 
 
-def _prepare(subject: Subject, since: datetime) -> revisions.Write:
+def _prepare_unit(subject: Subject, since: datetime) -> revisions.Write:
     plan = plan_or_default(subject.site_id)
     recalculations = list(streams.recalculate(subject, since))
-    watch = watches.appraise(subject, plan) if subject.unit_id else None
-    found = list(overlay.alarms_on(subject, plan, since)) if subject.unit_id else [declared.alarm_on(subject, plan)]
+    watch, alarms = watches.appraise(subject, plan), list(overlay.alarms_on(subject, plan, since))
 
     def write() -> None:
-        for recalculation in recalculations:
-            recalculation.store()
-            for alarm in shifts.alarms_on(recalculation.stream, since):
-                raising.sound(subject.site_id, alarm)
-            for alarm in shifts.overlooked(recalculation.stream, since):
-                raising.remark(alarm.alert, "earlier crossing", EARLIER_CROSSING, flag=True)
-        for alarm in filter(None, found):
+        _store(recalculations, since)
+        for alarm in alarms:
             raising.sound(subject.site_id, alarm)
         if watch:
             watches.store(watch)
 
     return write
+
+
+def _prepare_version(subject: Subject, since: datetime) -> revisions.Write:
+    recalculations = list(streams.recalculate(subject, since))
+    check, alarm = declared.appraise(subject, plan_or_default(subject.site_id))
+
+    def write() -> None:
+        _store(recalculations, since)
+        Stream.objects.filter(**vars(subject)).update(declared=asdict(check) if check else {})
+        if alarm:
+            raising.sound(subject.site_id, alarm)
+
+    return write
+
+
+def _store(recalculations: list[streams.Recalculation], since: datetime) -> None:
+    for recalculation in recalculations:
+        recalculation.store()
+        for alarm in shifts.alarms_on(recalculation.stream, since):
+            raising.sound(recalculation.stream.site_id, alarm)
+        for alarm in shifts.overlooked(recalculation.stream, since):
+            raising.remark(alarm.alert, "earlier crossing", EARLIER_CROSSING, flag=True)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from audit import trail
 from surveillance.analyses.models import Tally
 from surveillance.monitoring import notices, raising
-from surveillance.monitoring.models import Alarm, Kind, Pending, Point, Stage, Stream, StreamKind, Watch
+from surveillance.monitoring.models import Alarm, Kind, Pending, Point, Stage, StreamKind, Watch
 from surveillance.monitoring.subjects import Subject
 from surveillance.pages.values import moment
 from surveillance.plans.baselines import baseline_in_force, counted, propose, scored_otherwise
@@ -67,14 +67,6 @@ def store(watch: Watch) -> None:
     silence = subject.live_alarm(Kind.NO_DATA)
     if silence and watch.last_at and watch.last_at > silence.at:
         raising.remark(silence.alert, "data again", "Procedures that count have come in since this alert was raised.")
-
-
-def forget_strays(site_id: int) -> None:
-    """What only a deployment recorded by mistake gave rise to, and would keep its unit or version from deletion."""
-    here = Deployment.objects.filter(room__site=site_id)
-    Watch.objects.filter(site=site_id).exclude(unit__in=here.values("unit")).delete()
-    strays = Stream.objects.filter(site=site_id, unit=None).exclude(version__in=here.values("version"))
-    strays.filter(alarms=None).delete()
 
 
 def raise_silences() -> None:

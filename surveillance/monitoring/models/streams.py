@@ -31,6 +31,7 @@ class Stream(models.Model):
     span = models.CharField(max_length=10, choices=Span)
     instrument = models.ForeignKey(Instrument, models.CASCADE, related_name="streams")
     scorer = models.CharField(max_length=64, blank=True, help_text="The scorer's key, for image quality.")
+    declared = models.JSONField(default=dict, blank=True, help_text="For a version: its check against a declared rate.")
 
     class Meta:
         ordering = ["-id"]

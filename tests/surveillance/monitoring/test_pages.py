@@ -99,6 +99,13 @@ def test_no_page_takes_more_queries_with_more_data(alert, watched, signer, clien
     assert queries() == few
 
 
+def test_a_versions_chart_gives_its_declared_rate(watched, client_as):
+    amend(watched.version, declared_rate=5)
+    catch_up()
+    text = client_as("auditor").get(Stream.objects.get(kind="version").get_absolute_url()).text
+    assert "declares 5% of frames over the whole examination" in text and "does not lie wholly over" in text
+
+
 def test_users_text_stays_text(alert, watched, signer, client_as):
     handling.add_note(alert, signer.user, "<b>note</b>")
     amend(watched.unit, serial_number="<b>$x^$</b>")

@@ -12,9 +12,8 @@ from surveillance.monitoring.models import Limit, Point, Stream, Watch
 from surveillance.monitoring.updating import catch_up
 from surveillance.plans.baselines import propose, sign_baseline
 from surveillance.plans.plans import sign_plan
-from surveillance.registry.deployments import deploy, record_upgrade, remove
-from surveillance.registry.models import Room, Unit
-from surveillance.registry.records import register, used_by
+from surveillance.registry.deployments import correct, record_upgrade
+from surveillance.registry.records import used_by
 from surveillance.stats import cusum
 from surveillance.stats.limits import cumulate
 from tests.surveillance.monitoring.watched import (
@@ -192,15 +191,14 @@ def test_a_plan_with_another_span_pauses_the_stream_from_then_on(watched, signer
     assert "another span" in Watch.objects.get().detail
 
 
-def test_a_unit_and_version_recorded_by_mistake_can_still_be_deleted(watched):
-    unit = register(Unit, product=watched.product, serial_number="Typo")
-    (mistake,) = deploy(unit, watched.next_version, register(Room, site=watched.site, name="Spare"), day(0)).deployments
-    record_upgrade([watched.unit], watched.next_version, day(20))
+def test_a_version_recorded_by_mistake_can_still_be_deleted(watched):
+    record_upgrade([watched.unit], watched.next_version, day(12))
+    count(watched.room, USUAL[:5])
     catch_up()
-    for deployment in (mistake, watched.unit.deployments.first()):
-        remove(deployment, "Never happened")
-    catch_up()
-    assert (used_by(unit), used_by(watched.next_version)) == ("", "")
+    assert "streams" in used_by(watched.next_version)
+    correct(watched.unit.deployments.first(), "Not upgraded", version=watched.version)
+    assert len(chart("version")) == 5
+    assert "streams" not in used_by(watched.next_version)
 
 
 def test_a_site_without_a_plan_has_no_streams_and_signing_one_judges_what_is_on_record(registry, signer):
