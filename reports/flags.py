@@ -84,9 +84,10 @@ def _changes(frozen: Frozen, then: Counted, only: Procedure | None = None) -> di
         procedures = procedures.filter(started_at__gte=frozen.since, started_at__lt=frozen.until)
     if only:
         procedures = procedures.filter(pk=only.pk)
+    key = frozen.instrument.key if frozen.instrument else None
     now = {
         one.procedure_id: (one.version_id, counted_as(one))
-        for one in counts_of(procedures, frozen.span, instrument=frozen.instrument and frozen.instrument.key).procedures
+        for one in counts_of(procedures, frozen.span, instrument=key).procedures
         if one.procedure_id in then or _would_count(frozen, one)
     }
     found = dict.fromkeys(then.keys() - now.keys(), "no longer counts")

@@ -44,7 +44,7 @@ class NewForm(IssueForm):
     internal = forms.BooleanField(
         label="Keep it internal",
         required=False,
-        help_text="It then goes to no vendor, names units by serial number, and quotes the notes on alerts.",
+        help_text="It then goes to no vendor, and quotes alerts, their actions and their charts in full.",
     )
 
 

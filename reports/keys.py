@@ -39,7 +39,8 @@ class Seal:
 
     @cached_property
     def key(self) -> PrivateKeyTypes:
-        return serialization.load_pem_private_key(self.pem, None)
+        # It was validated when it was generated or imported.
+        return serialization.load_pem_private_key(self.pem, None, unsafe_skip_rsa_key_validation=True)
 
     @cached_property
     def chain(self) -> list[x509.Certificate]:

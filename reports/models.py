@@ -88,8 +88,9 @@ class Frozen(models.Model):
     @property
     def content(self) -> Content | None:
         """None for a report whose snapshot holds its counts alone."""
-        values = json.loads(bytes(self.snapshot)).get("content")
-        return Content.from_json(values) if values else None
+        # Parsed alone, since the counts beside it can run to megabytes. No JSON string holds a bare quote.
+        _, found, rest = bytes(self.snapshot).partition(b'"content": ')
+        return Content.from_json(json.JSONDecoder().raw_decode(rest.decode())[0]) if found else None
 
 
 class DraftState(models.TextChoices):
@@ -102,7 +103,7 @@ class DraftState(models.TextChoices):
 class Draft(Frozen):
     """A report before its issue. Its snapshot never changes: to say something else, draft again."""
 
-    scope = Scope(site="site")
+    scope = Scope(site="site", roles=OVERSEERS)
     audit_omit = ("problem",)
 
     sha256 = models.CharField(max_length=64, help_text="Of the snapshot. A signature binds it.")
@@ -202,7 +203,7 @@ class Schedule(models.Model):
         HALF_YEAR = 6, "Half-year"
         YEAR = 12, "Year"
 
-    scope = Scope(site="site")
+    scope = Scope(site="site", roles=OVERSEERS)
     named_by = ("product", "site")
 
     product = models.ForeignKey(Product, models.PROTECT, related_name="report_schedules")

@@ -45,7 +45,7 @@ class Order:
     instrument: Instrument | None = None
     """None: the one that made the procedures' latest counts."""
     internal: bool = False
-    """It goes to no vendor, and so may name units and quote staff's notes."""
+    """It goes to no vendor, and so may name units and days, and quote what staff wrote."""
     paper: str = Paper.A4
     signers: int = Signers.ONE
     conclusion: str = ""

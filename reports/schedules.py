@@ -42,9 +42,9 @@ def due_schedules() -> list[Schedule]:
 def draft_next(schedule: Schedule) -> None:
     """Draft one period and move on to the next, together. Of two runs at once, the second finds that done."""
     first = schedule.next_month
-    months = {"first_month": first, "last_month": add_months(first, schedule.months - 1)}
+    last = add_months(first, schedule.months - 1)
     order = Order(
-        Kind.PERIODIC, schedule.product, site=schedule.site, **months, paper=schedule.paper, signers=schedule.signers
+        Kind.PERIODIC, schedule.product, first, last, site=schedule.site, paper=schedule.paper, signers=schedule.signers
     )
     try:
         draft, problem = freeze(order), ""

@@ -16,7 +16,8 @@ from surveillance.intake.pseudonyms import endoscopist_pseudonym, folded
 from surveillance.registry.models import Product, Unit, Vendor
 
 WITHHELD = "[withheld]"
-SHORTEST_SERIAL = 3
+# Anything shorter is also a word or a figure.
+SHORTEST = 3
 LONGEST_NAME_WORDS = 5
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th|\.)?"
@@ -40,7 +41,7 @@ class Screen:
         if self.vendor:
             text = _plain(text)
             for _, found in list(self._forbidden(text)):
-                text = text.replace(found, WITHHELD)
+                text = _any_of([re.escape(found)]).sub(WITHHELD, text)
         return text
 
     def refuse(self, field: str, text: str) -> None:
@@ -54,7 +55,7 @@ class Screen:
         runs = (" ".join(words[i : i + n]) for n in range(1, LONGEST_NAME_WORDS + 1) for i in range(len(words) - n + 1))
         # Only pseudonyms are on record, so a name is recognised by giving the same one.
         for name in {run.strip('.,;:!?()"“”').removesuffix("'s").removesuffix("’s") for run in runs}:
-            if endoscopist_pseudonym(name) in self._endoscopists:
+            if len(name) >= SHORTEST and endoscopist_pseudonym(name) in self._endoscopists:
                 yield "an endoscopist's name", name
 
     @cached_property
@@ -73,7 +74,7 @@ class Screen:
         ]
         # A word that is also in the vendor's own names tells it nothing.
         others = [name for name in others if not any(_any_of([re.escape(folded(name))]).search(one) for one in own)]
-        serials = [one for one in Unit.objects.values_list("serial_number", flat=True) if len(one) >= SHORTEST_SERIAL]
+        serials = [one for one in Unit.objects.values_list("serial_number", flat=True) if len(one) >= SHORTEST]
         return {
             "a date": _any_of(_DATES),
             "a serial number": _any_of(map(re.escape, map(_plain, serials))),

@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
-from asn1crypto import keys, x509
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from asn1crypto import x509
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding
 from pyhanko.pdf_utils import embed, generic
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.reader import PdfFileReader
@@ -61,18 +63,26 @@ class _TimeStamper(RequestsHTTPTimeStamper):
         return token
 
 
+class _Signer(signers.Signer):
+    """pyHanko's own would load and validate the key again for each signature, which takes longer than all the rest."""
+
+    def __init__(self, key: Any, chain: list[Any]) -> None:
+        issuers = SimpleCertificateStore.from_certs(chain[1:])  # type: ignore[no-untyped-call]
+        super().__init__(signing_cert=chain[0], cert_registry=issuers)
+        self.key = key
+
+    async def async_sign_raw(self, data: bytes, digest_algorithm: str, dry_run: bool = False) -> bytes:
+        how = (padding.PKCS1v15(), SHA256()) if isinstance(self.key, rsa.RSAPrivateKey) else (ec.ECDSA(SHA256()),)
+        return bytes(self.key.sign(data, *how))
+
+
 async def _sign(writer: IncrementalPdfFileWriter, seal: Seal, timestamp_url: str) -> bytes:
     chain = [x509.Certificate.load(certificate.public_bytes(Encoding.DER)) for certificate in seal.chain]
     stamper = _TimeStamper(timestamp_url, timeout=TIMESTAMP_TIMEOUT_S) if timestamp_url else None  # type: ignore[no-untyped-call]
     if stamper or chain[1:]:
         trial = await stamper.async_dummy_response(DIGEST) if stamper else None
         writer.root[envelope.CERTIFICATES] = generic.TextStringObject(envelope.hash_of(chain, trial))
-        writer.update_root()
-    signer = signers.SimpleSigner(
-        signing_cert=chain[0],
-        signing_key=keys.PrivateKeyInfo.load(seal.key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())),
-        cert_registry=SimpleCertificateStore.from_certs(chain[1:]),  # type: ignore[no-untyped-call]
-    )
+        writer.update_root()  # type: ignore[no-untyped-call]
     settings = signers.PdfSignatureMetadata(
         field_name="Seal",
         md_algorithm=DIGEST,
@@ -80,5 +90,5 @@ async def _sign(writer: IncrementalPdfFileWriter, seal: Seal, timestamp_url: str
         certify=True,
         docmdp_permissions=fields.MDPPerm.NO_CHANGES,
     )
-    sealed: bytes = (await signers.async_sign_pdf(writer, settings, signer, stamper)).getvalue()
+    sealed: bytes = (await signers.async_sign_pdf(writer, settings, _Signer(seal.key, chain), stamper)).getvalue()
     return sealed

@@ -85,7 +85,8 @@ def recompute(document: Mapping[str, Any]) -> Recomputed:
     groups = [Group(side["name"], tuple(map(_tally, side["procedures"]))) for side in document["sides"]]
     single = document["kind"] == "comparison"
     comparisons = [{"sides": (0, 1), "result": document["result"]}] if single else document["comparisons"]
-    wrong, sentences = [], []
+    wrong: list[str] = []
+    sentences = []
     for index, one in enumerate(comparisons):
         (first, second), stated = one["sides"], one["result"]
         result = compare(groups[first], groups[second], Method(**stated["method"]))

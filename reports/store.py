@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from audit import trail
+from reports.digests import sha256_of
 from reports.models import Export, Report
 
 
@@ -58,7 +59,7 @@ def check_stored_exports() -> Iterator[str]:
     for export in Export.objects.exclude(file_name=""):
         try:
             with default_storage.open(export.file_name) as file:
-                if hashlib.file_digest(file.file, "sha256").hexdigest() != export.sha256:
+                if sha256_of(file) != export.sha256:
                     yield f"The stored file of export {export.number} is not the one that was made."
         except OSError:
             yield f"The file of export {export.number} is missing or cannot be read."

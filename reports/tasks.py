@@ -9,13 +9,13 @@ from reports.models import Draft, DraftState
 @shared_task
 def sweep() -> None:
     """Finds what a crash left undone. Long work goes to the analyses' queue, so that it never holds up mail."""
-    for draft in Draft.objects.filter(state=DraftState.SIGNED).order_by("id"):
-        seal_draft(draft)
     if exporting.waiting().exists():
         make_exports.delay()
     if schedules.due_schedules():
         draft_scheduled.delay()
     disputes.follow_up()
+    for draft in Draft.objects.filter(state=DraftState.SIGNED).order_by("id"):
+        seal_draft(draft)
 
 
 @shared_task

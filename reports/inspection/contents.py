@@ -1,9 +1,9 @@
 """The files of an export. They name no patient, and endoscopists only by pseudonym."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 from django.db.models import BinaryField, Max, Min, Q, QuerySet
@@ -24,7 +24,7 @@ from surveillance.plans.models import Baseline, Plan
 from surveillance.registry.models import Deployment
 from surveillance.tables.writing import to_csv
 
-ROWS_A_FILE = 100_000
+RECORDS_A_FILE = 50_000
 WHAT_IS_IN_IT = (
     ("reports/", "The sealed reports that were issued in the period or are about it. reports.csv lists them."),
     ("deliveries, disputes", "Who was sent those reports, and what vendors disputed."),
@@ -99,12 +99,9 @@ class Contents:
         mails = ("report__number", "mail__recipient", "mail__queued_at", "mail__attempts", "mail__sent_at")
         delivered = Delivery.objects.filter(report__in=reports).values_list(*mails)
         yield "deliveries.csv", to_csv([name.replace("__", "_") for name in mails], delivered)
-        procedures = Procedure.objects.alias(when=Coalesce("started_at", "received_at")).order_by("when", "pk")
-        results = procedures.filter(when__gte=since, when__lt=until).values_list(*RESULTS.values())
-        yield from _parts("results", list(RESULTS), results.iterator(2000))
-        entries = self.entries.values_list(*HASHED_FIELDS, "hash").iterator(2000)
-        as_hashed = ([at.isoformat(timespec="microseconds"), *rest] for at, *rest in entries)
-        yield from _parts("trail", [*HASHED_FIELDS, "hash"], as_hashed)
+        procedures = Procedure.objects.alias(when=Coalesce("started_at", "received_at"))
+        yield from _parts("results", procedures.filter(when__gte=since, when__lt=until), RESULTS)
+        yield from _parts("trail", self.entries, {name: name for name in (*HASHED_FIELDS, "hash")})
 
     def trail_ends(self) -> dict[str, Any]:
         first, last = self.entries.first(), self.entries.last()
@@ -119,26 +116,36 @@ def _about(ids: Iterable[object], kind: str) -> Q:
     return Q(subject_type=kind, subject_id__in=[str(pk) for pk in ids])
 
 
-def _parts(folder: str, header: Sequence[str], rows: Iterator[Sequence[Any]]) -> Iterator[tuple[str, bytes]]:
-    """In files that a spreadsheet opens, and that are written in bounded memory."""
+def _parts(folder: str, records: QuerySet[Any], columns: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+    """In files that a spreadsheet opens. No cursor stays open between them, since SQLite could then not write."""
+    rest = records = records.order_by("pk")
     for number in count(1):
-        part = list(islice(rows, ROWS_A_FILE))
-        if part or number == 1:
-            yield f"{folder}/{number:04}.csv", to_csv(header, part)
-        if len(part) < ROWS_A_FILE:
+        following = rest.values_list("pk", flat=True)[RECORDS_A_FILE:].first()
+        rows = (rest.filter(pk__lt=following) if following else rest).values_list(*columns.values())
+        # Times as the trail hashes them.
+        cells = ([v.isoformat(timespec="microseconds") if isinstance(v, datetime) else v for v in row] for row in rows)
+        yield f"{folder}/{number:04}.csv", to_csv(list(columns), cells)
+        if following is None:
             return
+        rest = records.filter(pk__gte=following)
+
+
+def _unread(model: Any) -> list[str]:
+    return [one.name for one in model._meta.concrete_fields if isinstance(one, BinaryField) or one.name in LEFT_OUT]
 
 
 def _table(rows: QuerySet[Any]) -> bytes:
     """Every field of these records. One that refers to another record gives its id and its name."""
     every = rows.model._meta.concrete_fields
-    unread = [field.name for field in every if isinstance(field, BinaryField) or field.name in LEFT_OUT]
+    unread = _unread(rows.model)
     columns: dict[str, Any] = {}
     records = list(rows.order_by("pk").defer(*unread))
     for field in (field for field in every if field.name not in unread):
         columns[field.attname] = values = [getattr(record, field.attname) for record in records]
         if field.is_relation:
-            others = field.related_model._base_manager.in_bulk(set(values) - {None})
+            others = field.related_model._base_manager.defer(*_unread(field.related_model)).in_bulk(
+                set(values) - {None}
+            )
             names = {pk: str(other) for pk, other in others.items()}
             columns[field.name] = [names.get(pk) for pk in values]
     cells = (

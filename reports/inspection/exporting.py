@@ -18,6 +18,7 @@ from django.utils import timezone
 from audit import trail
 from audit.models import Entry
 from reports.content import Content, Finding, Imprint, Section, Table, Text
+from reports.digests import sha256_of
 from reports.drafting import actor_name
 from reports.inspection import MANIFEST
 from reports.inspection.contents import WHAT_IS_IN_IT, Contents
@@ -60,10 +61,7 @@ def make_export(export: Export) -> None:
     try:
         with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
             _write(export, file)
-            size = file.tell()
-            file.seek(0)
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-            file.seek(0)
+            size, sha256 = file.tell(), sha256_of(file)
             name = default_storage.save(f"exports/{export.number}.zip", File(file))
     except (SealError, StoredReportError) as error:
         return _finish(export, problem=str(error))

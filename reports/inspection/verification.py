@@ -1,7 +1,6 @@
 """Whether an export is what its sealed manifest lists, its reports verify and its trail links up. Needs no Django."""
 
 import csv
-import hashlib
 import io
 import json
 import zlib
@@ -13,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 from cryptography.x509 import Certificate, load_pem_x509_certificates
 
 from audit.hashing import HASHED_FIELDS, entry_hash
+from reports.digests import sha256_of
 from reports.inspection import CERTIFICATES, MANIFEST
 from reports.recomputing import Recomputed
 from reports.seal_check import Check, check_seal
@@ -71,7 +71,7 @@ def _wrong_files(archive: ZipFile, listed: Mapping[str, Any]) -> Iterator[str]:
 
 def _sha256(archive: ZipFile, name: str) -> str:
     with archive.open(name) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return sha256_of(file)
 
 
 def _wrong_reports(archive: ZipFile, names: Sequence[str]) -> Iterator[str]:

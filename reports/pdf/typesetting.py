@@ -119,6 +119,7 @@ def _table(block: Table, width: float) -> Any:
         *([("BACKGROUND", (0, 0), (-1, 0), SOFT)] if head else []),
         repeatRows=len(head),
         splitInRow=60,
+        spaceBefore=5,
         spaceAfter=7,
     )
 

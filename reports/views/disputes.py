@@ -12,6 +12,7 @@ from reports import clips, forms
 from reports.disputes import assign_dispute, close_dispute, possible_owners
 from reports.models import Dispute, ReleasedClip
 from reports.views.frame import tabs
+from reports.views.issued import number_column
 from surveillance.access.rules import MANAGERS, OFFICERS, OVERSEERS, Rule, only
 from surveillance.access.scopes import get_visible
 from surveillance.analyses.models import Event
@@ -34,9 +35,8 @@ def state(dispute: Dispute) -> Badge:
 
 
 FACTS = [
-    Column("Report", "report"),
+    Column("Report", lambda dispute: Link(dispute.report.number, dispute.report.get_absolute_url())),
     Column("Vendor", "report.vendor"),
-    Column("Raised", "raised_at"),
     Column("Owner", lambda dispute: dispute.owner and dispute.owner.name),
     Column("Answer due", "due_on"),
     Column("State", state),
@@ -70,7 +70,7 @@ def disputes(request: HttpRequest) -> HttpResponse:
         request,
         "Reports",
         listed(),
-        [Column("Dispute", lambda dispute: Link(dispute.number, dispute.get_absolute_url())), *FACTS],
+        [number_column("Dispute", Dispute.get_absolute_url, "raised_at"), *FACTS[1:]],
         filters=DisputeFilters,
         intro="A vendor's objections. Each ends in a signed outcome: the report is upheld, or superseded.",
         empty="No vendor has disputed a report.",
@@ -92,7 +92,8 @@ def dispute(request: HttpRequest, pk: int) -> HttpResponse:
     return detail_page(
         request,
         shown,
-        {column.heading: column.of(shown) for column in FACTS} | {"Superseded by": shown.report.successor},
+        {column.heading: column.of(shown) for column in FACTS}
+        | {"Raised": shown.raised_at, "Superseded by": shown.report.successor},
         actions=[] if shown.outcome else actions,
         history_of=released,
         template="reports/dispute.html",

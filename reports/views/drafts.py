@@ -16,7 +16,7 @@ from reports.models import Draft, DraftState, Kind, Report
 from reports.months import add_months
 from reports.orders import TRENDS, order_by, same_subject
 from reports.views.frame import attachment, tabs
-from reports.views.issued import ABOUT, SEARCHED, facts_of
+from reports.views.issued import ABOUT, SEARCHED, facts_of, number_column
 from surveillance.access.rules import MANAGERS, OFFICERS, OVERSEERS, Rule, only, signed_in
 from surveillance.access.scopes import get_visible
 from surveillance.drift.forms import SelectionForm
@@ -40,12 +40,7 @@ def state(draft: Draft) -> Badge:
     return Badge(draft.get_state_display(), "warning" if waits else "neutral")
 
 
-COLUMNS = [
-    Column("Draft", lambda draft: Link(draft.number, draft.get_absolute_url())),
-    *ABOUT,
-    Column("Drafted", lambda draft: f"{draft.drafted_at:%Y-%m-%d}"),
-    Column("State", state),
-]
+COLUMNS = [number_column("Draft", Draft.get_absolute_url, "drafted_at"), *ABOUT, Column("State", state)]
 
 
 class DraftFilters(Filters):
@@ -105,7 +100,7 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
     return detail_page(
         request,
         shown,
-        facts_of(shown) | {"Supersedes": shown.supersedes} | drafted,
+        facts_of(shown) | ({"Supersedes": shown.supersedes} if shown.supersedes_id else {}) | drafted,
         actions=actions,
         template="reports/draft.html",
         kind=shown.get_kind_display(),

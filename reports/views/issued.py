@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -7,6 +8,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST
 
 from reports import flags
@@ -23,9 +26,11 @@ from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters, search
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, Table, list_page
-from surveillance.pages.values import Badge
+from surveillance.pages.values import Badge, show
 
 MOST_CHANGES_SHOWN = 50
+# Past this, finding what has changed takes too long to do unasked.
+MOST_COUNTED_AGAIN = 2000
 NEWEST = 5
 SEARCHED = ("number", "product__name", "compared__product__name", "compared__name", "reference__name")
 
@@ -44,18 +49,19 @@ def state(report: Any) -> Badge:
     return Badge("Acknowledged", "good") if hasattr(report, "acknowledgement") else Badge("Issued", "good")
 
 
+def number_column(heading: str, url_of: Callable[[Any], str], dated: str) -> Column:
+    return Column(heading, lambda row: _two_lines(Link(row.number, url_of(row)), f"{getattr(row, dated):%Y-%m-%d}"))
+
+
+def _two_lines(first: object, second: str) -> SafeString:
+    return format_html('{}<small class="muted">{}</small>', show(first), second)
+
+
 ABOUT = [
-    Column("Kind", lambda frozen: frozen.kind.capitalize()),
-    Column("About", "subject"),
-    Column("Period", "period"),
+    Column("About", lambda one: _two_lines(one.subject, ", ".join(filter(None, (one.kind.capitalize(), one.period))))),
     Column("Finding", finding),
 ]
-COLUMNS = [
-    Column("Report", lambda report: Link(report.number, report.get_absolute_url())),
-    *ABOUT,
-    Column("Issued", lambda report: f"{report.issued_at:%Y-%m-%d}"),
-    Column("State", state),
-]
+COLUMNS = [number_column("Report", Report.get_absolute_url, "issued_at"), *ABOUT, Column("State", state)]
 DELIVERIES = [
     Column("To", "mail.recipient"),
     Column("State", "mail.state"),
@@ -131,7 +137,8 @@ def reports(request: HttpRequest) -> HttpResponse:
 def report(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_visible(listed(), request.user, pk=pk)
     raised = [] if shown.successor else list(shown.flags.all())
-    changes = flags.changes(shown) if raised else {}
+    lists_changes = bool(raised) and ("changes" in request.GET or shown.counted.count() <= MOST_COUNTED_AGAIN)
+    changes = flags.changes(shown) if lists_changes else {}
     actions = [
         Link("Download PDF", reverse("reports:pdf", args=[pk])),
         Link("Seal certificate", reverse("reports:certificate", args=[pk])),
@@ -148,11 +155,12 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         shown,
         facts_of(shown) | issue,
         actions=actions,
-        history_of=filter(None, [*raised, acknowledgement, shown.draft_id and Draft(pk=shown.draft_id)]),
+        history_of=filter(None, [*raised, acknowledgement, Draft(pk=shown.draft_id) if shown.draft_id else None]),
         template="reports/report.html",
         kind=shown.get_kind_display(),
         badge=finding(shown),
         flags=raised,
+        lists_changes=lists_changes,
         changes=list(islice(changes.items(), MOST_CHANGES_SHOWN)),
         more_changes=max(0, len(changes) - MOST_CHANGES_SHOWN),
         signatures=signatures_on(shown.draft_id),

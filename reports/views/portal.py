@@ -21,7 +21,6 @@ from surveillance.access.rules import Rule, only, signed_in
 from surveillance.access.scopes import get_visible, visible
 from surveillance.pages.filters import Filters, search
 from surveillance.pages.forms import bind, form_page
-from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, Table, list_page
 from surveillance.pages.values import Badge
 
@@ -34,12 +33,7 @@ def state(report: Any) -> Badge:
     return Badge("Acknowledged", "good") if hasattr(report, "acknowledgement") else Badge("New", "warning")
 
 
-COLUMNS = [
-    Column("Report", lambda report: Link(report.number, delivery.portal_url(report))),
-    *issued.ABOUT,
-    Column("Issued", lambda report: f"{report.issued_at:%Y-%m-%d}"),
-    Column("State", state),
-]
+COLUMNS = [issued.number_column("Report", delivery.portal_url, "issued_at"), *issued.ABOUT, Column("State", state)]
 
 
 class PortalFilters(Filters):

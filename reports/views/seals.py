@@ -1,4 +1,3 @@
-import hashlib
 from typing import IO, Any
 
 from django.conf import settings
@@ -6,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from reports.digests import sha256_of
 from reports.forms import CheckForm, SealForm
 from reports.models import Report
 from reports.seals import change_seal, check_file, every_seal, trust_bundle
@@ -19,9 +19,7 @@ from surveillance.pages.layout import Link, permitted
 def checked(request: HttpRequest, file: IO[bytes]) -> dict[str, Any]:
     """What `cadewatch verify` says, and what only the issuer knows: whether a correction has superseded it."""
     result = check_file(file).as_json()
-    file.seek(0)
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
-    later = visible(Report, request.user).filter(supersedes__pdf_sha256=sha256)
+    later = visible(Report, request.user).filter(supersedes__pdf_sha256=sha256_of(file))
     return result | {"superseded_by": later.values_list("number", flat=True).first()}
 
 

@@ -15,21 +15,29 @@ from surveillance.drift.chart import INK, LINE, MUTED, font
 ByMonth = Mapping[date, float]
 STYLES = (("D", "#0b6b77"), ("o", "#52636e"), ("s", "#7a4586"), ("^", "#3d4f9c"))
 LIMIT = "#a32020"
-LONGEST_NAME, MOST_LABELS = 22, 12
+LONGEST_NAME, MOST_LABELS, LEGEND_COLUMNS = 22, 12, 3
 # A sum grows without end while its alert is open. Drawn whole, it would flatten the limit onto the axis.
 HIGHEST_SHARE = 2.5
 
 
 def fpd_svg(months: Sequence[date], versions: Mapping[str, ByMonth], counts: Mapping[date, int]) -> str:
-    picture = Figure(figsize=(6.7, 2.3))
-    axes = _axes(picture, (0.19, 0.69), months, "Mean FPD", counts)
-    for (name, means), (marker, colour) in zip(reversed(versions.items()), cycle(STYLES), strict=False):
-        label = typefaces.printable(name)[-LONGEST_NAME:].replace("$", r"\$")
-        axes.plot(_series(months, means), marker=marker, color=colour, linewidth=1.2, markersize=5, label=f" {label}")
+    height_in = 2.1 + 0.2 * ceil(len(versions) / LEGEND_COLUMNS)
+    picture = Figure(figsize=(6.7, height_in))
+    axes = _axes(picture, (0.44 / height_in, 1.58 / height_in), months, "Mean FPD", counts)
+    for (name, means), (marker, colour) in zip(reversed(list(versions.items())), cycle(STYLES), strict=False):
+        label = typefaces.printable(name)
+        label = (f"{label[:10]}…{label[11 - LONGEST_NAME :]}" if label[LONGEST_NAME:] else label).replace("$", r"\$")
+        axes.plot(_series(months, means), marker=marker, color=colour, lw=1.2, markersize=5, label=label, clip_on=False)
     axes.set_ylim(0, 1.12 * max((mean for means in versions.values() for mean in means.values()), default=0) or 1)
     axes.yaxis.set_major_formatter("{x:g}%")
     axes.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, prop=font(9), reverse=True, borderpad=0
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=LEGEND_COLUMNS,
+        frameon=False,
+        prop=font(9),
+        reverse=True,
+        borderpad=0,
     )
     return _svg(picture)
 
@@ -69,7 +77,7 @@ def _axes(
     axes.spines["bottom"].set_color(MUTED)
     axes.grid(axis="y", color=LINE, linewidth=0.6)
     axes.locator_params(axis="y", nbins=4)
-    axes.tick_params(colors=MUTED, labelsize=8.5, labelfontfamily=font(9).get_family()[0])
+    axes.tick_params(colors=MUTED, labelsize=8, labelfontfamily=font(9).get_family()[0])
     axes.tick_params(axis="y", length=0)
     axes.set_ylabel(label, color=INK, fontproperties=font(9))
     if counts is not None:

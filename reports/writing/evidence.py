@@ -46,9 +46,8 @@ class Evidence:
     @cached_property
     def vendor(self) -> Vendor | None:
         """Who will read it. A report that holds two vendors' figures is internal."""
-        vendors = {version.product.vendor for version in self.versions} or {
-            self.order.product and self.order.product.vendor
-        }
+        products = [self.order.product] if self.order.product else [version.product for version in self.versions]
+        vendors = {product.vendor for product in products}
         return vendors.pop() if len(vendors) == 1 and not self.order.internal else None
 
     @cached_property

@@ -53,7 +53,9 @@ def snapshot_of(evidence: Evidence, audit_head: str) -> Snapshot:
         sides=[_side(evidence, arm) for arm in arms],
         comparisons=[Compared((place[id(f.arms[0])], place[id(f.arms[1])]), f.result) for f in evidence.findings],
         span=str(evidence.span.label),
-        instrument=used and InstrumentNote(used.key, evidence.screen.name(used.name), used.settings, used.imported),
+        instrument=InstrumentNote(used.key, evidence.screen.name(used.name), used.settings, used.imported)
+        if used
+        else None,
         audit_head=audit_head,
         content=_content(evidence),
         not_recomputed=list(_not_recomputed(evidence)),
@@ -63,6 +65,9 @@ def snapshot_of(evidence: Evidence, audit_head: str) -> Snapshot:
 def _content(evidence: Evidence) -> c.Content:
     order = evidence.order
     sections = [page_one.section(evidence), *(write(evidence) for write in (SHORT if evidence.is_trend else FULL))]
+    if evidence.is_trend:
+        # What was not measured is a single sentence, which a short report goes without.
+        sections[-3:-3] = [one for one in (results.quality(evidence), results.causes(evidence)) if one.blocks[1:]]
     if order.conclusion:
         sections.append(c.Section("Conclusion", [c.Text(order.conclusion)]))
     if order.reference:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import date
 from statistics import fmean
 
+from django.utils import timezone
+
 from reports import content as c
 from reports.months import month_of
 from reports.writing import charts
@@ -18,7 +20,7 @@ from surveillance.stats.groups import describe
 # The first that any comparison gives is the report's.
 GRAVEST_FIRST = (Verdict.WORSE, Verdict.LOWER, Verdict.INCONCLUSIVE, Verdict.WITHIN_MARGIN, Verdict.TOO_FEW)
 CHOSEN_BY_ALARM = (
-    "The monitor raised this trend, by the rule that the plan fixed beforehand. The procedures tested here are those"
+    "The monitor raised this trend, by the plan's rule. The procedures tested here are those"
     " that set it off, so the ratio runs further from 1, and the p-value smaller, than new procedures would give."
 )
 
@@ -29,12 +31,13 @@ def leading(evidence: Evidence) -> Finding | None:
 
 def finding(evidence: Evidence) -> c.Finding:
     lead = leading(evidence)
-    over = [f"{version}: {check.summary}" for version, check in evidence.declared.items() if check and check.over]
+    over = {v: f"{v}: {check.summary}" for v, check in evidence.declared.items() if check and check.over}
     if alert := evidence.order.alert:
-        assert lead
         began = f"{month_of(alert.began_at, evidence.zone):%B %Y}"
-        raised = f"An alert was raised on {alert.version}; the change probably began in {began}."
-        return c.Finding(alert.get_kind_display(), " ".join([raised, *over, lead.summary]))
+        said = [f"An alert was raised on {alert.version}; the change probably began in {began}."]
+        said += [lead.summary] if lead and lead.arms[0].counts.procedures else []
+        said += [over[alert.version]] if alert.version in over else []
+        return c.Finding(alert.get_kind_display(), " ".join(said))
     if lead:
         headline, sentence = wording.HEADLINES[lead.verdict], lead.summary
     elif evidence.procedures:
@@ -51,7 +54,7 @@ def finding(evidence: Evidence) -> c.Finding:
         )
     if over and not (lead and lead.verdict == Verdict.WORSE):
         headline = "Over the declared rate"
-    return c.Finding(headline, " ".join([sentence, *over, *_alerts(evidence)]))
+    return c.Finding(headline, " ".join([sentence, *over.values(), *_alerts(evidence)]))
 
 
 def section(evidence: Evidence) -> c.Section:
@@ -113,13 +116,16 @@ def _by_month(evidence: Evidence, lead: Finding | None) -> Iterator[c.Block]:
 def _cautions(evidence: Evidence, lead: Finding | None) -> Iterator[str]:
     yield limits.WHAT_FPD_IS
     yield from _unchecked(evidence)
+    if evidence.periods and evidence.bounds and evidence.bounds[1] > timezone.now():
+        yield f"{evidence.months[-1]:%B %Y} was not over when this was drafted."
     if evidence.is_trend:
         yield CHOSEN_BY_ALARM
     if evidence.order.alert and evidence.order.alert.evidence.get("baselines", [])[1:]:
         yield "The test pools several units. The alert's own size holds each against its own baseline, and can differ."
     yield from (f"Also compared: {other.summary}" for other in evidence.findings if other is not lead)
     if lead and lead.assessment.quality:
-        yield wording.quality_sentence(lead.assessment.quality)
+        caveat = "The section “Image quality” says how far its score is validated."
+        yield f"{wording.quality_sentence(lead.assessment.quality)} {caveat}"
     if lead and lead.allowance and any(lead.allowance.checks):
         yield lead.allowance.summary
     yield from wording.unflagged([describe(arm.group) for arm in evidence.arms])

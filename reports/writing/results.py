@@ -79,7 +79,7 @@ def lesions(evidence: Evidence) -> c.Section:
     if not any(one.per_lesion for one in found):
         return c.Section("Lesions", [c.Text("No lesion is marked on these versions, so their sensitivity is unknown.")])
     rows = lesion_wording.rows(found)
-    columns = [(one.name, {row[0]: evidence.screen.name(row[n]) for row in rows}) for n, one in enumerate(found, 1)]
+    columns = [(one.name, {row[0]: row[n] for row in rows}) for n, one in enumerate(found, 1)]
     trades = [c.Text(lesion_wording.trade(*pair)) for pair in pairwise(found)]
     table = side_by_side("Procedures with lesions", columns)
     return c.Section("Lesions", [*trades, *table, c.Note(" ".join(lesion_wording.LIMITS))])
@@ -90,7 +90,11 @@ def declared_and_earlier(evidence: Evidence) -> c.Section:
     for version, check in evidence.declared.items():
         words = evidence.screen.name(version.declared_definition)
         quoted = f" Its own definition: “{words}”" if words else ""
-        said.append(f"{version}: {check.summary}{quoted}" if check else f"{version}: no declared rate is on record.")
+        said.append(
+            f"{version}, in this period: {check.summary}{quoted}"
+            if check
+            else f"{version}: no declared rate is on record."
+        )
     blocks: list[c.Block] = [c.Bullets(said)] if said else []
     if not evidence.periods:
         return c.Section("Declared rate", blocks)
@@ -129,10 +133,11 @@ def _test(evidence: Evidence, finding: Finding) -> Iterator[c.Block]:
 
 def _quality(arm: Arm) -> dict[str, str]:
     scores = [one.quality for one in arm.counts.procedures if one.quality]
+    cleansing = [one.cleansing for one in scores if one.cleansing is not None]
     return {
         "Procedures scored": f"{len(scores):,}",
         "Objective quality, 1 to 5": figure(fmean(one.objective for one in scores)),
-        "Cleansing, 1 to 5": figure(fmean(one.cleansing for one in scores)),
+        "Cleansing, 1 to 5": figure(fmean(cleansing) if cleansing else None),
         "Share of adequate view": figure(100 * fmean(one.adequate_share for one in scores), 1, "%"),
         **{
             f"FPD, {row.label.lower()} (procedures)": f"{figure(row.mean_fpd_percent, unit='%')} ({row.procedures:,})"

@@ -1,7 +1,8 @@
 """What was watched, under which plan, on which procedures, and with what."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from statistics import median
 
 from reports import content as c
@@ -61,17 +62,13 @@ def plan(evidence: Evidence) -> c.Section:
     if unplanned := [one.site.name for one in evidence.plans if not one.pk]:
         where = evidence.screen.name("; ".join(unplanned))
         blocks.append(c.Text(f"No plan had been signed for {where}, so nothing was monitored there."))
-    alike: dict[tuple[tuple[str, str], ...], list[Plan]] = defaultdict(list)
-    for one in evidence.plans:
-        if one.pk:
-            # The number of units takes in other vendors'.
-            shown = TREND_TERMS if evidence.is_trend else set(one.SETTINGS) - {"units"}
-            alike[tuple(term for name, term in zip(one.SETTINGS, one.terms(), strict=True) if name in shown)].append(
-                one
-            )
-    for terms, plans in alike.items():
-        names = "; ".join(f"{one}, signed in {month_of(one.signed_at, evidence.zone):%B %Y}" for one in plans)
-        blocks.append(c.Table((evidence.screen.name(names), "Setting"), terms, (0.72, 0.28), figures=True))
+    if signed := [one for one in evidence.plans if one.pk]:
+        names = "; ".join(f"{one}, signed in {month_of(one.signed_at, evidence.zone):%B %Y}" for one in signed)
+        blocks.append(c.Text(f"{evidence.screen.name(names)}."))
+        first_at = min((one.started_at for one in evidence.procedures), default=None)
+        if first_at and any(one.signed_at > first_at for one in signed):
+            blocks.append(c.Text("Some of the procedures in this report came before the plan was signed."))
+        blocks.append(c.Table(("Term", "Setting"), _terms(evidence, signed), (0.68, 0.32), figures=True))
     if upgrade := evidence.order.upgrade:
         blocks.append(
             c.Text(f"The upgrade was decided once, at a sample size fixed beforehand: {upgrade.sample_size} a side.")
@@ -126,6 +123,17 @@ def limitations(evidence: Evidence) -> c.Section:
         len(evidence.findings) > 1
     )
     return c.Section("Limits", [c.Bullets([*limits.general(paired=False), *several])])
+
+
+def _terms(evidence: Evidence, plans: Sequence[Plan]) -> list[tuple[str, str]]:
+    """Where sites differ, the least and the greatest. The number of units is left out: it takes in other vendors'."""
+    rows = []
+    for place, name in enumerate(Plan.SETTINGS):
+        if name in TREND_TERMS or not (evidence.is_trend or name == "units"):
+            ends = (end(plans, key=attrgetter(name)).terms()[place] for end in (min, max))
+            labels, values = zip(*ends, strict=True)
+            rows.append((labels[0], f"{values[0]} to {values[1]}, by site" if values[0] != values[1] else values[0]))
+    return rows
 
 
 def _population(arm: Arm) -> dict[str, str]:

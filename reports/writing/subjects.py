@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, tzinfo
 from itertools import pairwise
+from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reports.models import Kind
 from reports.months import add_months, months_from, start_of, zone_of
@@ -14,10 +15,11 @@ from reports.orders import TRENDS, Order
 from reports.writing.evidence import Evidence
 from surveillance.analyses.counts import Counts, counts_for, counts_of, procedures_of
 from surveillance.analyses.models import Instrument, Span
-from surveillance.drift.comparing import Arm, judge, only_instrument
+from surveillance.drift.comparing import Arm, answer, judge, only_instrument
 from surveillance.drift.decisions import finding_of
-from surveillance.drift.versions import Selection, compare_versions
+from surveillance.drift.versions import Selection
 from surveillance.intake.models import Procedure
+from surveillance.monitoring.circumstances import procedures_since
 from surveillance.plans.models import BaselineProcedure, Plan
 from surveillance.registry.models import Deployment, Site, SoftwareVersion
 
@@ -41,17 +43,17 @@ def _periodic(order: Order) -> Evidence:
     sites = _sites(order, every_version)
     zone, length = zone_of(sites), len(months_from(order.first_month, order.last_month))
     since, until = _bounds(order.first_month, length, zone)
+    firsts = [add_months(order.first_month, -length * back) for back in range(EARLIER_PERIODS, -1, -1)]
     ran = Deployment.objects.filter(version__in=every_version, room__site__in=sites).overlapping(since, until)
     in_order = dict.fromkeys(ran.order_by("started_at").values_list("version", flat=True))
     versions = [next(one for one in every_version if one.pk == pk) for pk in in_order]
     plans = _plans(sites, until)
     order = replace(order, span=order.span or _shared(plans).span)
 
-    key = order.instrument and order.instrument.key
+    key = order.instrument.key if order.instrument else None
     counts = [counts_for(one, order.span, sites=sites, since=since, until=until, instrument=key) for one in versions]
     instrument = only_instrument(counts) or order.instrument
     arms = [Arm.of(str(version), version, one) for version, one in zip(versions, counts, strict=True)]
-    firsts = [add_months(order.first_month, -length * back) for back in range(EARLIER_PERIODS, -1, -1)]
     periods = [_period(order, every_version, sites, first, length, zone, instrument) for first in firsts]
 
     method = _shared(plans).method
@@ -88,7 +90,7 @@ def _comparison(order: Order) -> Evidence:
     sites = _sites(order, versions)
     plans = _plans(sites)
     order = replace(order, span=order.span or _shared(plans).span)
-    found = compare_versions(Selection(*versions, Span(order.span), order.site, order.instrument)).finding
+    found = answer(Selection(*versions, Span(order.span), order.site, order.instrument).question)
     return Evidence(order, versions, sites, plans, found.result.method, found.instrument, found.arms, [found])
 
 
@@ -102,6 +104,10 @@ def _upgrade(order: Order) -> Evidence:
     if upgrade.correction:
         raise ValidationError("The records that decided this upgrade have changed. Decide it again first.")
     found, versions = finding_of(upgrade.decision), (upgrade.previous, upgrade.version)
+    if found.allowance and found.allowance.verdict != found.verdict:
+        raise ValidationError(
+            "A check of the detector has since changed this upgrade's verdict. Decide it again first."
+        )
     order = replace(order, reference=upgrade.previous, compared=upgrade.version, site=upgrade.site, span=upgrade.span)
     plans = [upgrade.plan or Plan(site=upgrade.site)]
     return Evidence(order, versions, [upgrade.site], plans, upgrade.method, found.instrument, found.arms, [found])
@@ -117,19 +123,23 @@ def _trend(order: Order) -> Evidence:
     product, span, instrument = alert.version.product, latest.span, latest.instrument
     own = Procedure.objects.filter(deployment__version__product=product, room__site=alert.site)
 
-    def counts(ids: object) -> Counts:
-        return counts_of(own.filter(pk__in=ids), span, instrument=instrument.key)
+    def counts(ids: QuerySet[Any, Any], most: int | None = None) -> Counts:
+        """With those that were left out on the same deployments meanwhile."""
+        found = counts_of(own.filter(pk__in=ids), span, instrument=instrument.key)
+        counted = found.procedures[:most]
+        meanwhile = own.none()
+        if counted:
+            ran, times = {one.deployment_id for one in counted}, (counted[0].started_at, counted[-1].started_at)
+            meanwhile = own.filter(deployment__in=ran, started_at__range=times)
+        return replace(
+            found, procedures=counted, excluded=counts_of(meanwhile, span, instrument=instrument.key).excluded
+        )
 
     baselines = alert.evidence.get("baselines") or [alert.baseline_id or 0]
     signed = BaselineProcedure.objects.filter(baseline__in=baselines).values("procedure")
-    before = counts(signed)
-    after = counts(
-        alert.members.filter(procedure__started_at__gte=alert.began_at)
-        .exclude(procedure__in=signed)
-        .values("procedure")
-    )
+    since = procedures_since(alert).exclude(pk__in=signed).values("pk")
     # The alert is sized on the procedures up to where its sum peaked.
-    after = replace(after, procedures=after.procedures[: alert.evidence.get("n")])
+    before, after = counts(signed), counts(since, alert.evidence.get("n"))
     arms = Arm.of(f"{product} in its baseline", None, before), Arm.of(f"{product} since the change", None, after)
     ran = {one.version_id for arm in arms for one in arm.counts.procedures} | {alert.version_id}
     versions = list(SoftwareVersion.objects.filter(pk__in=ran).select_related("product__vendor"))

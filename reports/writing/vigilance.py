@@ -84,7 +84,8 @@ def _by_month(evidence: Evidence) -> Iterator[c.Chart]:
         {month.date(): share for month, share in monthly.annotate(share=Max(F(side) / F(f"limit__{side}")))}
         for side in ("rise", "fall")
     )
-    means, counts = ({month: of(values) for month, values in ratios.items()} for of in (fmean, len))
+    means = {month: fmean(values) for month, values in ratios.items()}
+    counts = {month: len(values) for month, values in ratios.items()}
     yield c.Chart(charts.control_svg(evidence.months, means, rises, falls, counts), CAPTION)
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from surveillance.analyses.models import Instrument, Span
-from surveillance.drift.comparing import Finding, answer
 from surveillance.drift.questions import Question, Side
 from surveillance.registry.models import Site, SoftwareVersion
 
@@ -23,12 +22,3 @@ class Selection:
     @property
     def question(self) -> Question:
         return Question(Side(self.reference, self.site), Side(self.compared, self.site), self.span, self.instrument)
-
-
-@dataclass(frozen=True)
-class VersionComparison:
-    finding: Finding
-
-
-def compare_versions(selection: Selection) -> VersionComparison:
-    return VersionComparison(answer(selection.question))

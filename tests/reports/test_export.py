@@ -40,7 +40,7 @@ def failures(file):
 def test_an_export_holds_its_period_and_any_change_to_it_fails(
     blank_charts, upgraded, signer, api_as, tmp_path, monkeypatch, audit_problems
 ):
-    monkeypatch.setattr(contents, "ROWS_A_FILE", 25)
+    monkeypatch.setattr(contents, "RECORDS_A_FILE", 25)
     sign_plan(signer, upgraded.site)
     report, api = issued(periodic(upgraded), signer), api_as("officer")
     trail.record("noted", reason='=1+1 吉田 "quoted",\r\n\'@second line')

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from cryptography.x509 import load_pem_x509_certificates
 from pyhanko.pdf_utils import generic
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.reader import PdfFileReader
@@ -109,6 +110,11 @@ def test_a_snapshot_of_format_1_still_recomputes():
     """The file is never written again: it stands for the reports that people hold, sampled permutations included."""
     result = recompute((Path(__file__).parent / "snapshot-format-1.json").read_bytes())
     assert (result.summary[:16], result.differences) == ("These procedures", [])
+
+
+def test_a_report_of_the_first_release_still_verifies():
+    pdf, pem = ((Path(__file__).parent / f"first-release.{suffix}").read_bytes() for suffix in ("pdf", "pem"))
+    assert verify_report(pdf, load_pem_x509_certificates(pem)).passed
 
 
 def test_the_command_needs_no_django_and_no_home(sealed, seal, tmp_path):
