@@ -30,3 +30,4 @@ class AnalysesConfig(AppConfig):
             )
         )
         layout.panels.append(layout.Panel(10, "analyses/panel.html", "analyses:inbox", inbox.overview))
+        layout.duties.append(layout.Duty(40, "analyses:fix", inbox.needs))

@@ -1,11 +1,12 @@
 """The procedures that cannot count until a person acts, and fixing many at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 
 from audit import trail
 from audit.context import because
@@ -14,8 +15,10 @@ from surveillance.analyses import running
 from surveillance.intake import corrections, store
 from surveillance.intake.models import Exclusion, PartsDecision, Procedure, Source
 from surveillance.intake.standing import REMEDIES
+from surveillance.pages.layout import Need, counted
 
 MOST_AT_ONCE = 1000
+MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,19 @@ def overview(request: HttpRequest) -> dict[str, Any]:
         "counting": counts.get("", 0),
         "pending": counts.get(Exclusion.PENDING, 0),
         "waiting": sum(counts.get(why, 0) for why in REMEDIES),
-        "troubled": visible(Source, request.user).filter(retired=False).exclude(trouble="")[:20],
-        "paused": store.room_bytes() <= 0,
     }
+
+
+def needs(request: HttpRequest) -> Iterator[Need]:
+    if store.room_bytes() <= 0:
+        yield Need("bad", "Intake is paused: the disk is nearly full.", reverse("intake:storage"))
+    troubled = visible(Source, request.user).filter(retired=False).exclude(trouble="")
+    if (number := troubled.count()) > MOST_NAMED:
+        yield Need("warning", f"{number:,} sources need attention.", reverse("intake:sources"))
+    else:
+        for source in troubled:
+            text = f"The source {source} needs attention: {source.get_trouble_display().lower()}."
+            yield Need("warning", text, source.get_absolute_url())
+    if number := waiting(visible(Procedure, request.user)).count():
+        text = f"{counted(number, 'procedure waits', 'procedures wait')} in the inbox, and cannot count until fixed."
+        yield Need("warning", text, reverse("analyses:inbox"))

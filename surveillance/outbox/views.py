@@ -1,20 +1,28 @@
-from typing import Any
+from collections.abc import Iterator
 
 from django.conf import settings
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
 from surveillance.access.rules import ADMINISTRATORS, Rule
 from surveillance.outbox.models import Call, Mail
+from surveillance.pages.layout import Need, counted
 from surveillance.pages.lists import Column, list_page
 
 SEEING_MAIL = Rule(ADMINISTRATORS, all_sites=True)
 
 
-def trouble(request: HttpRequest) -> dict[str, Any]:
+def needs(request: HttpRequest) -> Iterator[Need]:
     stuck = Mail.objects.filter(~Q(last_error="") if settings.MAIL_CONFIGURED else Q(), sent_at=None)
-    failing = Call.objects.filter(sent_at=None, webhook__paused=False).exclude(last_error="")
-    return {"stuck": stuck.count(), "configured": settings.MAIL_CONFIGURED, "failing": failing.count()}
+    if number := stuck.count():
+        why = "the mail server refused or was away" if settings.MAIL_CONFIGURED else "no mail server is set"
+        yield Need(
+            "warning", f"{counted(number, 'message is', 'messages are')} waiting: {why}.", reverse("outbox:mail")
+        )
+    if number := Call.objects.filter(sent_at=None, webhook__paused=False).exclude(last_error="").count():
+        text = f"{counted(number, 'webhook call has', 'webhook calls have')} failed, and will be tried again."
+        yield Need("warning", text, reverse("outbox:webhooks"))
 
 
 @SEEING_MAIL

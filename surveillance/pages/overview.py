@@ -9,6 +9,13 @@ from surveillance.pages import layout
 SETTING_UP = only(ADMINISTRATORS, all_sites=True)
 
 
+def needs_of(request: HttpRequest) -> list[layout.Need]:
+    """From every application, the gravest first."""
+    duties = sorted(layout.duties, key=lambda duty: duty.order)
+    found = [need for duty in duties if may_open(request.user, reverse(duty.url_name)) for need in duty.needs(request)]
+    return sorted(found, key=lambda need: need.tone != "bad")
+
+
 @Rule(EVERYONE)
 def overview(request: HttpRequest) -> HttpResponse:
     steps = sorted(layout.steps, key=lambda step: step.order) if SETTING_UP.permits(request.user) else []
@@ -23,6 +30,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "checklist": checklist,
         "steps_done": sum(done for _, done in checklist),
         "next_step": next((step for step, done in checklist if not done), None),
+        "needs": needs_of(request),
         "panels": panels,
     }
     return render(request, "pages/overview.html", context)

@@ -1,7 +1,7 @@
 """How values look on a page."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from typing import Literal
 
 from django.db.models import Model
@@ -32,6 +32,8 @@ def show(value: object) -> SafeString:
             return SafeString("Yes" if value else "No")
         case datetime():
             return format_html('<time datetime="{}">{}</time>', value.isoformat(), moment(value, value.tzinfo))
+        case date():
+            return format_html('<time datetime="{0}">{0}</time>', value.isoformat())
         case Badge(text, tone):
             return format_html('<span class="badge {}">{}</span>', tone, text)
         case Link(label, url):

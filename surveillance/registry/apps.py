@@ -7,7 +7,6 @@ class RegistryConfig(AppConfig):
     def ready(self) -> None:
         from audit import verification
         from surveillance.pages import layout
-        from surveillance.registry.columns import in_service
         from surveillance.registry.models import Deployment, Room
 
         verification.cover(*self.get_models())
@@ -32,4 +31,3 @@ class RegistryConfig(AppConfig):
                 Deployment.objects.exists,
             ),
         ]
-        layout.panels.append(layout.Panel(50, "registry/panel.html", "registry:unit-list", in_service))

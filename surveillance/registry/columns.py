@@ -1,7 +1,6 @@
 """How deployments and states look in tables."""
 
 from datetime import datetime
-from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
@@ -9,11 +8,9 @@ from django.utils import timezone
 
 from surveillance.access.scopes import visible
 from surveillance.pages.layout import Link
-from surveillance.pages.lists import Column, Table
+from surveillance.pages.lists import Column
 from surveillance.pages.values import Badge, moment
 from surveillance.registry.models import Deployment, Record, Unit
-
-PANEL_ROWS = 12
 
 
 def started(deployment: Deployment) -> Link:
@@ -49,8 +46,3 @@ def running(request: HttpRequest) -> QuerySet[Deployment]:
 def with_running(units: QuerySet[Unit], request: HttpRequest) -> QuerySet[Unit]:
     """Gives each unit `running`: a list of its present deployment, or an empty one."""
     return units.prefetch_related(Prefetch("deployments", running(request), to_attr="running"))
-
-
-def in_service(request: HttpRequest) -> dict[str, Any]:
-    deployments = running(request).order_by("room__site__name", "room__name")
-    return {"count": deployments.count(), "table": Table(DEPLOYMENT_COLUMNS[:-1], deployments[:PANEL_ROWS])}

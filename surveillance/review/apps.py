@@ -20,5 +20,6 @@ class ReviewConfig(AppConfig):
         layout.menu.append(layout.MenuItem("Validation", 5, "My reviews", "review:mine"))
         layout.menu.append(layout.MenuItem("Validation", 10, "Review samples", "review:samples"))
         layout.menu.append(layout.MenuItem("Validation", 15, "Review results", "review:results"))
-        layout.panels.append(layout.Panel(1, "review/open_sightings.html", "review:sightings", panels.open_sightings))
+        layout.duties.append(layout.Duty(1, "review:sightings", panels.open_sightings))
+        layout.duties.append(layout.Duty(2, "review:mine", panels.due_reviews))
         layout.panels.append(layout.Panel(2, "review/assignments.html", "review:mine", panels.own_assignments))

@@ -64,7 +64,7 @@ def samples(request: HttpRequest) -> HttpResponse:
         empty="No sample has been drawn yet.",
         intro="Blinded reviewers say why a device fires, and how well our own detector reads its boxes.",
         template="review/samples.html",
-        **panels.open_sightings(request),
+        needs=list(panels.open_sightings(request)),
     )
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 
 from inference.synthetic.recording import draw_recording
+from tests import menu
 from tests.cadewatch.installation import Installation, eventually
 from tests.conftest import PASSWORD
 
@@ -71,7 +72,9 @@ def test_the_checklist_leads_to_a_counted_procedure(tmp_path, page, screenshot, 
         eventually(counted)
         screenshot("first-4-measured")
 
-        page.get_by_role("link", name="2026-01-01 08:00 CET").press("Enter")
+        menu.choose(page, "Registry", "Units")
+        page.get_by_role("link", name="PolypEye SN-1").press("Enter")
+        page.get_by_role("link", name="2026-01-01 08:00 CET", exact=True).press("Enter")
         page.get_by_role("link", name="Correct", exact=True).press("Enter")
         fill(page, {"From": "2026-04-01T08:00", "Reason": "It may have come later"})
         submit(page, "Preview")

@@ -3,6 +3,7 @@ import shutil
 from playwright.sync_api import expect
 
 from surveillance.analyses.models import Tally
+from tests import menu
 from tests.surveillance.analyses.measurements import flagged_frames
 from tests.surveillance.intake.recorder import after, clip
 
@@ -30,7 +31,7 @@ def test_from_upload_through_the_inbox_to_the_procedure(registry, page_as, live_
     expect(page.locator("#uploads .badge")).to_contain_text(outcomes)
     screenshot("upload")
 
-    page.get_by_role("link", name="Inbox").click()
+    menu.choose(page, "Intake", "Inbox")
     screenshot("inbox")
     page.get_by_role("link", name="Not known to be polyp-free").click()
     page.get_by_role("checkbox").press("Space")

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests import menu
+
 TABLE = """site;room;vendor;product;serial number;version;from
 North;Room 2;Acme;PolypEye;SN-2;1.0;13.01.2026 08:00
 North;Room 3;Acme;PolypEye;SN-3;1.0;{}
@@ -9,7 +11,7 @@ North;Room 3;Acme;PolypEye;SN-3;1.0;{}
 def test_import_upgrade_and_correct(registry, page_as, live_server, screenshot):
     page = page_as("administrator", name="Ada Admin")
     page.goto(live_server.url)
-    page.get_by_role("link", name="Import and export").click()
+    menu.choose(page, "Registry", "Import and export")
     screenshot("tables")
     page.get_by_role("link", name="Import deployments").click()
     for last_cell, outcome in (("soon", "Row 3, column started_at"), ("14.01.2026 08:00", "6 new")):
@@ -21,7 +23,7 @@ def test_import_upgrade_and_correct(registry, page_as, live_server, screenshot):
     page.get_by_role("button", name="Confirm import").click()
     page.get_by_text("Imported: 6 new").wait_for()
 
-    page.get_by_role("link", name="Units", exact=True).click()
+    menu.choose(page, "Registry", "Units")
     page.get_by_role("link", name="Record an upgrade").click()
     for serial in ("SN-1", "SN-2"):
         page.get_by_label(serial).press("Space")
@@ -44,7 +46,7 @@ def test_import_upgrade_and_correct(registry, page_as, live_server, screenshot):
     page.get_by_role("link", name="2026-05-18 07:30 CEST").wait_for()
     screenshot("unit")
 
-    page.get_by_role("link", name="Audit trail").click()
+    menu.choose(page, "Administration", "Audit trail")
     page.get_by_label("Search").fill("engineer")
     page.get_by_label("Search").press("Enter")
     expect(page.get_by_text("Reason: The engineer's sheet says May")).to_have_count(2, timeout=60_000)

@@ -9,6 +9,7 @@ from surveillance.analyses.running import run_pending
 from surveillance.registry.deployments import record_upgrade
 from surveillance.review.checks import check_of
 from surveillance.review.models import Answer, Item, Sample
+from tests import menu
 from tests.conftest import PASSWORD
 from tests.surveillance.intake.recorder import after
 from tests.surveillance.review.reviewed import items_of
@@ -56,7 +57,7 @@ def test_a_sample_goes_through_three_reviewers_and_consensus_into_a_report(
     officer, reviewers = make_user("officer"), [make_user("reviewer", name=f"Reviewer {n}") for n in "ABC"]
 
     sign_in(page, live_server, officer)
-    page.get_by_role("link", name="Review samples").click()
+    menu.choose(page, "Validation", "Review samples")
     screenshot("review-none")
     page.get_by_role("link", name="Review causes").click()
     for label in ("PolypEye 1.0", "PolypEye 2.0", *(one.name for one in reviewers)):
