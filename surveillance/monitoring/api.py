@@ -22,7 +22,11 @@ F = TypeVar("F", bound=Callable[..., Response])
 def step(request: type[Serializer[Any]], answer: type[Serializer[Any]], **options: Any) -> Callable[[F], F]:
     """A POST on one record, which answers with that record as it then stands."""
     described, posted = extend_schema(request=request, responses=answer), action(["POST"], detail=True, **options)
-    return lambda method: cast("F", described(posted(method)))
+
+    def decorate(method: F) -> F:
+        return cast("F", described(posted(method)))
+
+    return decorate
 
 
 class AlertEndpoint(ReadEndpoint[Alert]):
