@@ -77,5 +77,5 @@ def needs(request: HttpRequest) -> Iterator[Need]:
             text = f"The source {source} needs attention: {source.get_trouble_display().lower()}."
             yield Need("warning", text, source.get_absolute_url())
     if number := waiting(visible(Procedure, request.user)).count():
-        text = f"{counted(number, 'procedure waits', 'procedures wait')} in the inbox, and cannot count until fixed."
+        text = f"{counted(number, 'procedure waits', 'procedures wait')} in the inbox, and cannot count yet."
         yield Need("warning", text, reverse("analyses:inbox"))

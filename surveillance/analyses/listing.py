@@ -14,6 +14,7 @@ from surveillance.intake.standing import REMEDIES
 from surveillance.pages.exports import export_table
 from surveillance.pages.lists import Column, itself
 from surveillance.pages.values import Badge
+from surveillance.registry.columns import placed
 from surveillance.registry.models import Deployment, Room, SoftwareVersion
 
 EXPORTED_FACTS = ("polyp_free", "polyp_free_basis", "endoscopist", "bowel_prep")
@@ -68,7 +69,7 @@ def percent(tally: Tally | None) -> str:
 PLACE = [
     Column("Procedure", itself),
     Column("Started", "local_start"),
-    Column("Room", "room"),
+    Column("Room", lambda one: placed(one.room)),
     Column("Length", lambda one: clock(round(one.duration_s)) if one.duration_s else "", numeric=True),
 ]
 COLUMNS = [

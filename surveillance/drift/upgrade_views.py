@@ -40,6 +40,10 @@ def listed() -> QuerySet[Upgrade]:
     return Upgrade.objects.select_related(*Upgrade.named_by).prefetch_related(without_samples)
 
 
+def named(upgrade: Upgrade) -> str:
+    return f"Upgrade of {upgrade}"
+
+
 def state_of(upgrade: Upgrade) -> list[Badge]:
     if upgrade.withdrawn:
         return [Badge("Withdrawn")]

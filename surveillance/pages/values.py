@@ -43,3 +43,7 @@ def show(value: object) -> SafeString:
         case list():
             return format_html_join("; ", "{}", ((show(item),) for item in value))
     return conditional_escape(str(value) if not isinstance(value, str) else value)
+
+
+def subtitled(value: object, subtitle: object) -> SafeString:
+    return format_html('{}<br><small class="muted">{}</small>', show(value), subtitle)

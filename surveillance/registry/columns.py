@@ -9,8 +9,8 @@ from django.utils import timezone
 from surveillance.access.scopes import visible
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column
-from surveillance.pages.values import Badge, moment
-from surveillance.registry.models import Deployment, Record, Unit
+from surveillance.pages.values import Badge, moment, subtitled
+from surveillance.registry.models import Deployment, Record, Room, Unit
 
 
 def started(deployment: Deployment) -> Link:
@@ -23,6 +23,11 @@ def ended(deployment: Deployment) -> datetime | None:
 
 def version(deployment: Deployment) -> Link:
     return Link(deployment.version.name, deployment.version.get_absolute_url())
+
+
+def placed(room: Room | None) -> str | None:
+    """A room, with its site beneath."""
+    return room and subtitled(Link(room.name, room.get_absolute_url()), room.site.name)
 
 
 def state(record: Record) -> Badge:

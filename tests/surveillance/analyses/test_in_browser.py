@@ -35,7 +35,7 @@ def test_from_upload_through_the_inbox_to_the_procedure(registry, page_as, live_
     screenshot("inbox")
     page.get_by_role("link", name="Not known to be polyp-free").click()
     page.get_by_role("checkbox").press("Space")
-    page.get_by_role("button", name="Fix the selected").press("Enter")
+    page.get_by_role("button", name="Correct the selected").press("Enter")
     page.get_by_label("Finding optional").select_option("polyp_free")
     page.get_by_label("Reason").fill("Checked against the report")
     screenshot("fix")
