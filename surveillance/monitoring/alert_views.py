@@ -1,5 +1,4 @@
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -22,7 +21,7 @@ from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters, search
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, Table, list_page
-from surveillance.pages.values import Badge, moment, show
+from surveillance.pages.values import Badge, moment, show, subtitled
 
 MOST_NOTES = 100
 MOST_ALARMS = 25
@@ -52,23 +51,21 @@ def badges(alert: Alert) -> list[Badge]:
     return [STATE_BADGES[alert.state], *[overdue] * alert.overdue, *[flagged] * alert.flagged]
 
 
-def subtitled(value: object, subtitle: str) -> str:
-    return format_html('{}<br><small class="muted">{}</small>', show(value), subtitle)
-
-
-def day(local: datetime) -> str:
-    return format_html("<time>{}</time>", local.date())
+def named(alert: Alert) -> str:
+    return f"{alert}: {alert.get_kind_display().lower()}"
 
 
 def _named(alert: Alert) -> str:
-    raised = format_html("{}, {}, raised {}", alert, alert.site, day(alert.raised_at.astimezone(alert.site.zone)))
+    raised = format_html(
+        "{}, {}, raised {}", alert, alert.site, show(alert.raised_at.astimezone(alert.site.zone).date())
+    )
     return subtitled(Link(alert.title, alert.get_absolute_url()), raised)
 
 
 def _next_duty(alert: Alert) -> str | None:
     if alert.due_at is None:
         return None
-    return subtitled(alert.duty, format_html("by {}", day(alert.due_at.astimezone(alert.site.zone))))
+    return subtitled(alert.duty, format_html("by {}", show(alert.due_at.astimezone(alert.site.zone).date())))
 
 
 COLUMNS = [

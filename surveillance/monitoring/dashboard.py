@@ -7,13 +7,14 @@ from statistics import fmean
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Q
+from django.db.models import Count, Max, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from surveillance.access.scopes import visible
 from surveillance.accounts.models import User
 from surveillance.monitoring.models import Alarm, Alert, AlertState, Pending, Stage, Watch
+from surveillance.pages.layout import Need, counted
 from surveillance.pages.values import Badge
 from surveillance.plans.baselines import baselines_in_force
 from surveillance.plans.models import Plan
@@ -78,13 +79,6 @@ class UnitState:
     def latest_ratio(self) -> float | None:
         """The mean FPD of its latest procedures, over its baseline's."""
         return fmean(self.trend[-LATEST:]) if self.trend else None
-
-
-@dataclass(frozen=True)
-class Need:
-    tone: str
-    text: str
-    url: str
 
 
 def unit_states(user: User, deployments: Q | None = None) -> list[UnitState]:
@@ -161,26 +155,30 @@ def _unplanned(units: list[UnitState]) -> list[Need]:
 
 
 def _alerts(user: User) -> list[Need]:
-    counts = visible(Alert, user).aggregate(
-        overdue=Count("pk", filter=Q(due_at__lt=timezone.now())),
-        open=Count("pk", filter=Q(state=AlertState.OPEN)),
-        investigating=Count("pk", filter=Q(state=AlertState.INVESTIGATING)),
-        follow_up=Count("pk", filter=Q(state=AlertState.CLOSED, due_at__isnull=False)),
-    )
-    kinds = {
-        "overdue": ("bad", "overdue"),
-        "open": ("bad", "waiting to be taken up"),
-        "investigating": ("warning", "under investigation"),
-        "follow_up": ("warning", "closed, with a report or a check still to come"),
+    kinds: dict[str, tuple[Q, Literal["warning", "bad"], str]] = {
+        "overdue": (Q(due_at__lt=timezone.now()), "bad", "overdue"),
+        "open": (Q(state=AlertState.OPEN), "bad", "waiting to be taken up"),
+        "investigating": (Q(state=AlertState.INVESTIGATING), "warning", "under investigation"),
+        "follow_up": (
+            Q(state=AlertState.CLOSED, due_at__isnull=False),
+            "warning",
+            "closed, with a report or a check still to come",
+        ),
     }
+    found = visible(Alert, user).aggregate(
+        **{key: Count("pk", filter=which) for key, (which, _, _) in kinds.items()},
+        **{f"newest_{key}": Max("pk", filter=which) for key, (which, _, _) in kinds.items()},
+    )
+
+    def url(key: str) -> str:
+        if found[key] == 1:
+            return reverse("monitoring:alert", args=[found[f"newest_{key}"]])
+        return f"{reverse('monitoring:alerts')}?show={key}"
+
     return [
-        Need(
-            tone,
-            f"{n:,} {'alert is' if n == 1 else 'alerts are'} {words}.",
-            f"{reverse('monitoring:alerts')}?show={key}",
-        )
-        for key, (tone, words) in kinds.items()
-        if (n := counts[key])
+        Need(tone, f"{counted(found[key], 'alert is', 'alerts are')} {words}.", url(key))
+        for key, (_, tone, words) in kinds.items()
+        if found[key]
     ]
 
 

@@ -7,15 +7,14 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
 
-from surveillance.access.rules import STAFF, Rule, signed_in
+from surveillance.access.rules import OVERSEERS, STAFF, Rule, signed_in
 from surveillance.access.scopes import visible
 from surveillance.monitoring import alert_views
-from surveillance.monitoring.alert_views import day, subtitled
 from surveillance.monitoring.dashboard import STATES, UnitState, needs, unit_states
 from surveillance.pages.forms import limit_choices
-from surveillance.pages.layout import Link
+from surveillance.pages.layout import Link, Need
 from surveillance.pages.lists import PAGE_SIZE, Column, Table
-from surveillance.pages.values import show
+from surveillance.pages.values import show, subtitled
 from surveillance.registry.models import Site
 from surveillance.stats.wording import figure
 
@@ -58,13 +57,25 @@ COLUMNS = [
     Column("Version", "version"),
     Column("State", standing),
     Column("Trend", trend),
-    Column("Latest data", lambda unit: unit.last_at and day(unit.last_at)),
+    Column("Latest data", lambda unit: unit.last_at and unit.last_at.date()),
 ]
 
 
+def _states(request: HttpRequest) -> list[UnitState]:
+    """The first page asks twice, for its needs and for its table."""
+    if "unit_states" not in vars(request):
+        vars(request)["unit_states"] = unit_states(signed_in(request))
+    return list(vars(request)["unit_states"])
+
+
+def needs_of(request: HttpRequest) -> list[Need]:
+    user = signed_in(request)
+    return needs(user, _states(request)) if user.role in OVERSEERS else []
+
+
 def panel(request: HttpRequest) -> dict[str, Any]:
-    units = unit_states(signed_in(request))
-    return _summary(request, units) | {"table": Table(COLUMNS, units[:PANEL_UNITS])}
+    units = _states(request)
+    return _summary(units) | {"table": Table(COLUMNS, units[:PANEL_UNITS])}
 
 
 @Rule(STAFF)
@@ -78,15 +89,12 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "actions": [Link("All charts", reverse("monitoring:streams")), Link("Baselines", reverse("plans:baselines"))],
         "alerts": Table(alert_views.COLUMNS, list(waiting[:MOST_ALERTS])),
         "filters": filters if len(units) > PANEL_UNITS or filters.has_changed() else None,
+        "needs": needs(signed_in(request), units),
         "page": page,
         "table": Table(COLUMNS, page, "Nothing matches these filters." if units else "No unit is in service."),
     }
-    return render(request, "monitoring/dashboard.html", _summary(request, units) | context)
+    return render(request, "monitoring/dashboard.html", _summary(units) | context)
 
 
-def _summary(request: HttpRequest, units: list[UnitState]) -> dict[str, Any]:
-    return {
-        "needs": needs(signed_in(request), units),
-        "in_service": len(units),
-        "watched": sum(unit.state == "watched" for unit in units),
-    }
+def _summary(units: list[UnitState]) -> dict[str, Any]:
+    return {"in_service": len(units), "watched": sum(unit.state in ("watched", "alert") for unit in units)}

@@ -120,6 +120,9 @@ class Watch(models.Model):
     def __str__(self) -> str:
         return f"Watch on unit {self.unit_id}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("monitoring:unit", args=[self.site_id, self.unit_id])
+
 
 class Pending(models.Model):
     """A change that the monitors have yet to follow: of a procedure, or of a unit's standing at a site.
