@@ -41,7 +41,7 @@ class RedraftSerializer(serializers.Serializer[Any]):
     signers = serializers.ChoiceField(Signers.choices, required=False)
 
 
-class CorrectionSerializer(RedraftSerializer):
+class ReportCorrectionSerializer(RedraftSerializer):
     correction = serializers.CharField(max_length=LONGEST_TEXT, help_text="What was wrong. Page one says it.")
 
 

@@ -7,7 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reports.api.drafts import CorrectionSerializer, DraftDetailSerializer, drafted
+from reports.api.drafts import DraftDetailSerializer, ReportCorrectionSerializer, drafted
 from reports.api.files import download
 from reports.delivery import send_to_new_contacts
 from reports.drafting import draft_report
@@ -75,12 +75,14 @@ class ReportEndpoint(ReadEndpoint[Report]):
         """The sealed PDF."""
         return pdf_response(self.get_object())
 
-    @extend_schema(request=CorrectionSerializer, responses={status.HTTP_201_CREATED: DraftDetailSerializer})
+    @extend_schema(request=ReportCorrectionSerializer, responses={status.HTTP_201_CREATED: DraftDetailSerializer})
     @action(detail=True, methods=["post"])
     def correct(self, request: Request, pk: str) -> Response:
         """Draft a correction. Once signed, it supersedes this report."""
         wrong = self.get_object()
-        return drafted(draft_report(same_subject(wrong, supersedes=wrong, **self.validated(CorrectionSerializer))))
+        return drafted(
+            draft_report(same_subject(wrong, supersedes=wrong, **self.validated(ReportCorrectionSerializer)))
+        )
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

@@ -28,11 +28,14 @@ NUMBER = "[0-9A-Z-]{1,20}"
 class VendorDisputeSerializer(serializers.ModelSerializer[Dispute]):
     owner = serializers.CharField(source="owner.name", allow_null=True)
     signatures = SignatureSerializer(many=True)
-    clips: Any = serializers.SlugRelatedField(source="released", slug_field="number", many=True, read_only=True)
+    clips = serializers.ListField(child=serializers.CharField(), source="clip_numbers")
 
     class Meta:
         model = Dispute
-        fields = "number raised_at grounds owner due_on outcome answer closed_at signatures clips".split()  # noqa: SIM905
+        fields = [
+            *("number", "raised_at", "grounds", "owner", "due_on"),
+            *("outcome", "answer", "closed_at", "signatures", "clips"),
+        ]
 
 
 class VendorReportSerializer(serializers.ModelSerializer[Report]):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -45,11 +45,14 @@ def released() -> QuerySet[ReleasedClip]:
 
 
 def disputes_of(report: Report) -> list[Any]:
-    """Each with its `signatures` and its `released` clips."""
-    found = list(disputes.listed().filter(report=report).prefetch_related(Prefetch("clips", released(), "released")))
+    """Each with its `signatures`, its `badge` and the `clip_numbers` of what has been released."""
+    found: list[Any] = list(disputes.listed().filter(report=report))
     signed = list(signatures_of(Dispute, [one.pk for one in found]))
+    numbers = list(released().filter(dispute__report=report).values_list("dispute", "number"))
     for one in found:
-        vars(one).update(signatures=[s for s in signed if s.subject_id == str(one.pk)], badge=disputes.state(one))
+        one.signatures = [signature for signature in signed if signature.subject_id == str(one.pk)]
+        one.clip_numbers = [number for pk, number in numbers if pk == one.pk]
+        one.badge = disputes.state(one)
     return found
 
 

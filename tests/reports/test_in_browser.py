@@ -48,12 +48,10 @@ def test_from_a_draft_to_a_vendors_dispute_and_an_export(registry, page_as, live
         return page
 
     page = visit("officer", reverse("reports:reports"), name="吉田 Nguyễn")
-    screenshot("reports-empty")
     follow(page, "Draft a periodic report")
     page.get_by_label("Product").select_option(label="PolypEye")
     said = send(page, "Draft", first_month="2026-02", last_month="2026-03", conclusion="Worst on SN-1.")
     assert "“SN-1” is a serial number" in said
-    screenshot("report-new")
     assert "2.0 raises more false positives" in send(page, "Draft", conclusion="We ask for a correction.")
     assert "not your password" in send(page, "Sign and issue", password="wrong")
     screenshot("report-draft")
@@ -88,12 +86,10 @@ def test_from_a_draft_to_a_vendors_dispute_and_an_export(registry, page_as, live
     assert "Play the clip first" in send(page, "Sign and release", password=PASSWORD)
     with page.expect_response("**/clip/"):
         page.locator("video").press("Space")
-    screenshot("dispute-clip")
     assert "The clip is released" in send(page, "Sign and release", password=PASSWORD)
     follow(page, "Sign the outcome")
     page.get_by_label("Report upheld").check()
     assert "uphold the report" in send(page, "Sign and send", answer="Image quality was the same.", password=PASSWORD)
-    screenshot("dispute")
 
     page.goto(live_server.url + reverse("reports:schedules"))
     follow(page, "Add a schedule")
@@ -108,7 +104,6 @@ def test_from_a_draft_to_a_vendors_dispute_and_an_export(registry, page_as, live
     page.get_by_label("Report or export").set_input_files(export)
     assert "is verified" in send(page, "Check")
     follow(page, "Seal")
-    screenshot("seal")
 
     visit("vendor", portal, vendor=registry.vendor)
     assert "Image quality was the same." in page.inner_text("main")

@@ -9,8 +9,10 @@ from reports import issuing, store
 from reports.drafting import draft_report
 from reports.orders import Order
 from reports.verification import recompute
+from reports.writing import vigilance
 from surveillance.drift import tasks as drift_tasks
 from surveillance.drift.models import Upgrade
+from surveillance.lesions.marking import mark_interval
 from surveillance.monitoring import handling
 from surveillance.plans.plans import sign_plan
 from surveillance.registry.deployments import deploy, record_upgrade
@@ -25,7 +27,7 @@ from tests.surveillance.review.reviewed import reviewed_causes, reviewed_frames
 UNCHECKED = "has not been checked on the markers of"
 
 
-def test_a_periodic_report_takes_in_the_plan_the_monitors_and_earlier_periods(registry, signer):
+def test_a_periodic_report_takes_in_the_plan_the_monitors_and_earlier_periods(registry, signer, monkeypatch):
     watched.amend(registry.version, declared_rate=1.0, udi_di="09506000134352", declared_definition="Per the label.")
     watched.count(registry.room, watched.USUAL, 0)
     watched.watch(registry, signer)
@@ -69,6 +71,11 @@ def test_a_periodic_report_takes_in_the_plan_the_monitors_and_earlier_periods(re
     assert f"ratio {rise.evidence['ratio']:.2f}" in printed[0]
     assert len(printed) <= 4
     assert recompute(bytes(trend.snapshot)).differences == []
+    monkeypatch.setattr(vigilance, "MOST_ALERTS_IN_FULL", 0)
+    over = sections(draft_report(Order("trend", alert=next(one for one in watched.alerts() if one.kind == "declared"))))
+    assert "lies wholly over the declared rate" in over["Finding"]
+    assert "Over the declared rate | PolypEye 1.0 | January 2026 | Open | None" in over["Alerts and actions"]
+    monkeypatch.undo()
     internal = draft_report(Order("trend", alert=rise, internal=True))
     assert (internal.vendor, "Roll back" in sections(internal)["Alerts and actions"]) == (None, True)
 
@@ -81,6 +88,8 @@ def test_quality_causes_and_the_sites_own_check(registry, make_user):
     ):
         make_procedures(registry.room, start, [k // 3 for k in flagged], quality=scores, events=4, bowel_prep=7)
     old, new = registry.version, registry.next_version
+    (with_lesion,) = make_procedures(registry.room, AFTER + timedelta(days=9), [300], events=1, polyp_free="no")
+    mark_interval(with_lesion, 40, 50)
     reviewed_causes(make_user, {old: ["folds"], new: ["bubbles", "bubbles", "bubbles", "folds"]}, size=20)
     reviewed_frames(make_user, [old], size=20)
     draft = comparison(registry)
@@ -90,12 +99,13 @@ def test_quality_causes_and_the_sites_own_check(registry, make_user):
     assert "Objective quality, 1 to 5 | 3.90 | 3.87" in said["Image quality"]
     assert "FPD, adequate frames" in said["Image quality"]
     assert "Bubbles | 15 | 75.0%" in said["Causes of false positives"]
+    assert "Sensitivity per lesion (95% interval) | n/a | 100.0%" in said["Lesions"]
     assert "reviewed frames of PolypEye 1.0" in said["Instrument and its validation"]
     assert "the check of the detector" in " ".join(recompute(bytes(draft.snapshot)).not_recomputed)
     assert UNCHECKED in pages(issuing.preview(draft), "comparison")[0]
 
 
-def test_a_check_at_one_site_does_not_speak_for_another(registry, make_user, blank_charts):
+def test_a_check_at_one_site_does_not_speak_for_another(registry, make_user, signer, blank_charts):
     make_procedures(registry.room, BEFORE, [100, 200], quality=None)
     reviewed_frames(make_user, [registry.version], size=20)
     assert UNCHECKED not in sections(periodic(registry, FEBRUARY))["Finding"]
@@ -104,6 +114,9 @@ def test_a_check_at_one_site_does_not_speak_for_another(registry, make_user, bla
     )
     make_procedures(registry.other_room, AFTER, [100], quality=None)
     assert f"{UNCHECKED} PolypEye 1.0 at South." in sections(periodic(registry, FEBRUARY))["Finding"]
+    for site, days in ((registry.site, 7), (registry.other_site, 21)):
+        sign_plan(signer, site, **watched.PLAN, no_data_days=days)
+    assert "before an alert | 7 to 21, by site" in sections(periodic(registry))["Plan"]
     assert "South" not in bytes(periodic(registry, FEBRUARY, site=registry.site).snapshot).decode()
 
 
