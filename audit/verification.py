@@ -45,7 +45,7 @@ def problems() -> Iterator[str]:
 def _check_chain() -> Iterator[str]:
     """Names only the first break: nothing after it can be trusted."""
     expected, previous = 1, NO_HASH
-    for *values, stored in Entry.objects.order_by("sequence").values_list(*HASHED_FIELDS, "hash").iterator(2000):
+    for *values, stored in _links():
         _, sequence, links_to, *_ = values
         if sequence != expected:
             yield f"Entry {expected} was removed: the trail goes on at entry {sequence}."
@@ -54,6 +54,14 @@ def _check_chain() -> Iterator[str]:
             yield _describe_break(values, stored, previous)
             return
         expected, previous = expected + 1, stored
+
+
+def _links() -> Iterator[tuple[Any, ...]]:
+    """Not through `iterator`, for whose cursor PostgreSQL first copies the whole trail."""
+    rest = links = Entry.objects.order_by("sequence").values_list(*HASHED_FIELDS, "hash")
+    while batch := list(rest[: 4 * BATCH]):
+        yield from batch
+        rest = links.filter(sequence__gt=batch[-1][1])
 
 
 def _describe_break(values: list[Any], stored: str, previous: str) -> str:
@@ -103,8 +111,8 @@ def _check_triggers() -> Iterator[str]:
 
 def _check_records(model: type[Model]) -> Iterator[str]:
     changes = Entry.objects.filter(subject_type=model._meta.label_lower, is_change=True).order_by()
-    stored = _in_batches(model._base_manager.all(), "pk")
-    gone = (_not_stored(model, ids) for ids in _in_batches(changes, "subject_id"))
+    stored = in_batches(model._base_manager.all(), "pk")
+    gone = (_not_stored(model, ids) for ids in in_batches(changes, "subject_id"))
     for ids in chain(stored, filter(None, gone)):
         if any(_compare(model, changes, ids)):
             # Look again with writers held off: a change between the two reads is no tampering.
@@ -113,7 +121,7 @@ def _check_records(model: type[Model]) -> Iterator[str]:
             yield from confirmed
 
 
-def _in_batches(rows: QuerySet[Any], column: str) -> Iterator[list[str]]:
+def in_batches(rows: QuerySet[Any], column: str) -> Iterator[list[str]]:
     """The column's distinct values, a few at a time, so that memory does not grow with the table."""
     rest = values = rows.order_by(column).values_list(column, flat=True).distinct()
     while batch := list(rest[:BATCH]):

@@ -159,6 +159,7 @@ class Visitor:
         values, site = self.values, f"&site={self.values['site']}"
         versions = f"reference={values['reference']}&compared={values['compared']}"
         periods = f"until={values['since']}&compared_since={values['until']}"
+        shares = "expected=80&hoped=90&power=90&prevalence=50&dropout=20"
         asked = {
             r"/compare/$|/comparisons/versions/|/reports/issue/": [versions, versions + site],
             r"/compar\w+/products/": ["reference=1&compared=2"] * self.user.all_sites,
@@ -167,6 +168,8 @@ class Visitor:
             r"/compar\w+/replays/$": [versions],
             r"/review/results/|/review-samples/summary/": [versions.replace("reference", "version")],
             r"/lesions/detection/": [f"version={values['version']}"],
-            r"/sample-size/": ["expected=80&hoped=90&power=90&prevalence=50&dropout=20&cases_a_patient=1&correlation=0.5"],
+            r"/sample-size/": [
+                "expected=80&hoped=90&power=90&prevalence=50&dropout=20&cases_a_patient=1&correlation=0.5"
+            ],
         }
         return next((queries for pattern, queries in asked.items() if re.search(pattern, template)), None)

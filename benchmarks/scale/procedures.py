@@ -177,7 +177,9 @@ def _insert(cursor: Any, table: str, columns: Sequence[str], rows: Iterable[Sequ
             for row in rows:
                 copy.write_row(row)
     else:
-        cursor.executemany(f"INSERT INTO {table} ({_listed(columns)}) VALUES ({', '.join(['%s'] * len(columns))})", rows)
+        cursor.executemany(
+            f"INSERT INTO {table} ({_listed(columns)}) VALUES ({', '.join(['%s'] * len(columns))})", rows
+        )
 
 
 def _listed(columns: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from audit import trail
+from audit.verification import in_batches
 from inference.measurement import Measurement
 from inference.quality.record import Quality
 from inference.summary import summarize
@@ -86,12 +87,13 @@ def measurement_of(analysis: Analysis) -> Measurement:
 
 def check_events() -> Iterator[str]:
     """Events are too many for an entry each, so their analysis's entry holds one hash of them all."""
-    expected = dict(Analysis.objects.values_list("pk", "events_sha256"))
-    rows = Event.objects.order_by("analysis_id", "id").values_list("analysis_id", *EVENT_FIELDS).iterator(5000)
-    found = {pk: _digest(row[1:] for row in events) for pk, events in groupby(rows, itemgetter(0))}
-    for pk, digest in expected.items():
-        if found.get(pk, _digest([])) != digest:
-            yield f"The events of analysis {pk} no longer match the hash in its entry."
+    for ids in in_batches(Analysis.objects.all(), "pk"):
+        events = Event.objects.filter(analysis__in=ids).order_by("analysis_id", "id")
+        rows = events.values_list("analysis_id", *EVENT_FIELDS).iterator()
+        found = {pk: _digest(row[1:] for row in own) for pk, own in groupby(rows, itemgetter(0))}
+        for pk, digest in Analysis.objects.filter(pk__in=ids).values_list("pk", "events_sha256"):
+            if found.get(pk, _digest([])) != digest:
+                yield f"The events of analysis {pk} no longer match the hash in its entry."
 
 
 def _digest(events: Iterable[Sequence[Any]]) -> str:

@@ -2,23 +2,18 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
-from django_filters import BooleanFilter, ChoiceFilter, DateFilter, ModelChoiceFilter
+from django_filters import BooleanFilter, ChoiceFilter, ModelChoiceFilter
 
 from surveillance.intake.models import Examination, Exclusion, Procedure, Source
-from surveillance.pages.filters import Filters
+from surveillance.pages.filters import Filters, from_day, to_day
 from surveillance.registry.models import Room, Site, SoftwareVersion, Unit
 
 COUNTS = "counts"
 
 
-def day_filter(label: str, lookup: str) -> DateFilter:
-    widget = forms.DateInput({"type": "date"})
-    return DateFilter("started_at", lookup_expr=f"date__{lookup}", label=f"{label} (UTC)", widget=widget)
-
-
 class ExaminationFilters(Filters):
-    since = day_filter("From", "gte")
-    until = day_filter("To", "lte")
+    since = from_day("started_at")
+    until = to_day("started_at")
     recorded = BooleanFilter(
         "procedures",
         lookup_expr="isnull",
@@ -36,8 +31,8 @@ class InboxFilters(Filters):
     room = ModelChoiceFilter(queryset=Room.objects.all())
     source = ModelChoiceFilter("video__source", queryset=Source.objects.all(), label="Source")
     standing = ChoiceFilter(choices=[(COUNTS, "Counts"), *Exclusion.choices], method="stands", label="Standing")
-    since = day_filter("From", "gte")
-    until = day_filter("To", "lte")
+    since = from_day("started_at")
+    until = to_day("started_at")
 
     class Meta:
         model = Procedure

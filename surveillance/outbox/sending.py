@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from audit import trail
 from audit.models import Entry
+from audit.verification import in_batches
 from surveillance.outbox.addresses import check_address
 from surveillance.outbox.models import Call, Mail
 
@@ -95,8 +96,9 @@ def _post(url: str, body: str, headers: dict[str, str]) -> int:
 
 def check_deliveries() -> Iterator[str]:
     """Reports and alerts rest on these records, so each must agree with the entry written when it was sent."""
-    sent = list(Mail.objects.exclude(sent_at=None).only("subject", "recipient"))
-    entries = dict(Entry.objects.filter(action=SENT_MAIL).values_list("subject_id", "subject"))
-    for mail in sent:
-        if entries.get(str(mail.pk)) != str(mail):
-            yield f"Mail {mail.pk} is marked sent, but no entry sent that message to that address."
+    for ids in in_batches(Mail.objects.exclude(sent_at=None), "pk"):
+        sendings = Entry.objects.filter(subject_type=Mail._meta.label_lower, subject_id__in=ids, action=SENT_MAIL)
+        entries = dict(sendings.values_list("subject_id", "subject"))
+        for mail in Mail.objects.filter(pk__in=ids).only("subject", "recipient"):
+            if entries.get(str(mail.pk)) != str(mail):
+                yield f"Mail {mail.pk} is marked sent, but no entry sent that message to that address."

@@ -10,10 +10,12 @@ from rest_framework.response import Response
 from rest_framework.serializers import as_serializer_error
 
 from surveillance.pages.filters import Filters
+from surveillance.pages.paging import Pages
 from surveillance.tables.errors import TableError
 
 
 class Paging(PageNumberPagination):
+    django_paginator_class = Pages
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000

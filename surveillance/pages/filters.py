@@ -1,10 +1,11 @@
+from datetime import UTC, date, datetime, time
 from functools import reduce
 from operator import or_
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.forms import Form, SearchInput
-from django_filters import CharFilter
+from django.forms import DateInput, Form, SearchInput
+from django_filters import CharFilter, DateFilter
 from django_filters.rest_framework import FilterSet
 from django_filters.widgets import BooleanWidget
 
@@ -35,3 +36,20 @@ def search(*lookups: str) -> CharFilter:
         return rows
 
     return CharFilter(label="Search", method=narrow, widget=SearchInput, max_length=200)
+
+
+def from_day(field: str) -> DateFilter:
+    return _day(f"{field}__gte", time.min, "From (UTC)")
+
+
+def to_day(field: str) -> DateFilter:
+    return _day(f"{field}__lte", time.max, "To (UTC)")
+
+
+def _day(lookup: str, at: time, label: str) -> DateFilter:
+    """Comparing times, and not their dates, lets the database use its index."""
+
+    def narrow(rows: QuerySet[Any], name: str, day: date) -> QuerySet[Any]:
+        return rows.filter(**{lookup: datetime.combine(day, at, UTC)})
+
+    return DateFilter(label=label, method=narrow, widget=DateInput({"type": "date"}))

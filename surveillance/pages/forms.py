@@ -7,8 +7,10 @@ from django.contrib import messages
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model, QuerySet
 from django.forms.renderers import TemplatesSetting
+from django.forms.utils import flatatt
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.html import format_html, format_html_join
 
 from surveillance.access.scopes import visible
 
@@ -23,6 +25,19 @@ F = TypeVar("F", bound=forms.BaseForm)
 class Renderer(TemplatesSetting):
     form_template_name = "pages/fields.html"
     field_template_name = "pages/field.html"
+
+    def render(self, template_name: str, context: dict[str, Any], request: HttpRequest | None = None) -> str:
+        """Django includes two templates for each option, which is most of a page that offers 500 rooms and units."""
+        if template_name != forms.Select.template_name or any(group for group, _, _ in context["widget"]["optgroups"]):
+            return super().render(template_name, context, request)
+        widget = context["widget"]
+        options = (
+            (option["value"], " selected" if option["selected"] else "", option["label"])
+            for _, options, _ in widget["optgroups"]
+            for option in options
+        )
+        listed = format_html_join("\n", '<option value="{}"{}>{}</option>', options)
+        return format_html('<select name="{}"{}>{}</select>', widget["name"], flatatt(widget["attrs"]), listed)
 
 
 class LocalTimeField(forms.DateTimeField):

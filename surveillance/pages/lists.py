@@ -3,7 +3,6 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -11,6 +10,7 @@ from django_filters import FilterSet
 
 from surveillance.access.scopes import visible
 from surveillance.pages.layout import Link, permitted
+from surveillance.pages.paging import Pages
 
 PAGE_SIZE = 50
 
@@ -63,6 +63,6 @@ def list_page(
         rows, context["filters"] = chosen.qs if chosen.is_valid() else rows.none(), chosen.form
         if chosen.form.has_changed():
             empty = "Nothing matches these filters."
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Pages(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     context |= {"title": title, "actions": permitted(request, actions), "page": page}
     return render(request, template, {"table": Table(columns, page, empty), **context})

@@ -40,3 +40,16 @@ def test_an_export_holds_the_chain_and_is_itself_audited(registry, client_as):
     assert not any(row["reason"].startswith("=") for row in rows)
     entry = Entry.objects.first()
     assert (entry.action, entry.actor_id, entry.values_after["rows"]) == ("exported", auditor.user.pk, len(rows))
+
+
+def test_a_long_trail_is_searched_to_its_start_a_stretch_at_a_time(page_as, live_server, screenshot, monkeypatch):
+    monkeypatch.setattr("surveillance.history.views.SEARCHED_AT_ONCE", 4)
+    monkeypatch.setattr("surveillance.pages.lists.PAGE_SIZE", 2)
+    for number in range(16):
+        trail.record("noted", reason=f"needle {number}" if number in (0, 11, 12, 13, 14) else "hay")
+    page = page_as("auditor")
+    page.set_viewport_size({"width": 1280, "height": 1600})
+    page.goto(f"{live_server.url}/trail/?search=needle")
+    page.get_by_text("The search has reached the first entry.").wait_for()
+    assert page.locator(".reason").all_inner_texts() == [f"Reason: needle {number}" for number in (14, 13, 12, 11, 0)]
+    screenshot("trail-search")
