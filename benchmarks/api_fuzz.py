@@ -29,6 +29,8 @@ print(issue_token(user, "fuzz"))
 """
 # These can end the session itself, so they come last.
 ACCOUNTS = "^/api/v1/(people|tokens)/"
+# A random id finds no record, so one pass names the first of each kind.
+FIRST_RECORD = '[parameters]\n"path.id" = 1\n'
 
 
 @click.command()
@@ -56,10 +58,16 @@ def main(examples: int, demo: Path | None, roles: tuple[str, ...], seed: int) ->
             run += ["--header", f"Authorization: {token}", "--checks=not_a_server_error", "--max-redirects=0"]
             run += [f"--max-examples={examples}", f"--seed={seed}", "--phases=fuzzing", "--mode=all", "--no-shrink"]
             run += ["--suppress-health-check=all", "--warnings=off", "--request-timeout=120"]
-            for which in ("exclude", "include"):
+            others, accounts = f"--exclude-path-regex={ACCOUNTS}", f"--include-path-regex={ACCOUNTS}"
+            for config, paths in (
+                ("", [others]),
+                (FIRST_RECORD, [others, "--include-path-regex=[{]id[}]"]),
+                ("", [accounts]),
+            ):
+                (folder / "schemathesis.toml").write_text(config)
                 me = requests.get(f"{server.url}/api/v1/people/me/", headers={"Authorization": token}, timeout=60)
                 me.raise_for_status()
-                failed |= subprocess.call([*run, f"--{which}-path-regex={ACCOUNTS}"], cwd=folder) != 0
+                failed |= subprocess.call([*run, *paths], cwd=folder) != 0
     sys.exit(failed)
 
 

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -13,6 +14,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from audit import verification
 from audit.buckets import Place, S3Path
 from surveillance.intake.models import Recording, StoragePolicy
 
@@ -134,7 +136,8 @@ def remove_abandoned_files() -> None:
 
 def check_stored_files() -> Iterator[str]:
     kept = Recording.objects.filter(erased_at=None, stub=False)
-    for pk, sha256 in list(kept.values_list("pk", "sha256")):
+    batches = (kept.filter(pk__in=ids).values_list("pk", "sha256") for ids in verification.in_batches(kept, "pk"))
+    for pk, sha256 in chain.from_iterable(batches):
         try:
             with default_storage.open(name_of(sha256)) as file:
                 problem = "" if sha256_of(file) == sha256 else "no longer matches the hash in its entry"
