@@ -43,7 +43,6 @@ def as_text(name: str, result: Result) -> str:
         if quality.means:
             bands = (f"{band.name} {_percent(band.fpd_percent)}" for band in quality.bands)
             lines.append(("FPD", f"in adequate frames {_percent(quality.adequate_fpd_percent)}; {', '.join(bands)}"))
-        lines += [("Scorer", scorer.statement) for scorer in quality.instrument.scorers]
     return _block(name, [*lines, *(("Warning", warning) for warning in result.warnings)])
 
 

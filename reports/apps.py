@@ -7,10 +7,12 @@ class ReportsConfig(AppConfig):
     def ready(self) -> None:
         from audit import verification
         from reports import flags, issuing, models, store
-        from reports.views import drafts, issued, portal
+        from reports.views import drafts, issued, needs, portal
         from surveillance.analyses.signals import counts_changed
+        from surveillance.drift.models import Upgrade
         from surveillance.monitoring import alert_views
-        from surveillance.pages import layout
+        from surveillance.monitoring.models import Alert
+        from surveillance.pages import details, layout
         from surveillance.registry.signals import deployments_changed
 
         counts_changed.connect(flags.follow_procedure)
@@ -25,3 +27,13 @@ class ReportsConfig(AppConfig):
         layout.menu.append(layout.MenuItem("", 10, "Your reports", "reports:portal"))
         layout.panels.append(layout.Panel(30, "reports/panel.html", "reports:reports", issued.panel))
         layout.panels.append(layout.Panel(30, "reports/portal_panel.html", "reports:portal", portal.panel))
+        layout.duties.append(layout.Duty(20, "reports:disputes", needs.of_staff))
+        layout.duties.append(layout.Duty(20, "reports:portal", needs.of_vendor))
+        waiting = (models.DraftState.UNSIGNED, models.DraftState.SIGNED)
+        for subject in (Alert, Upgrade):
+            details.relations += [
+                details.Relation(subject, lambda one: one.reports.defer("snapshot"), issued.named),
+                details.Relation(
+                    subject, lambda one: one.drafts.filter(state__in=waiting).defer("snapshot", "counted"), issued.named
+                ),
+            ]

@@ -123,7 +123,9 @@ def command(
         ]
         click.echo(json.dumps(objects[0] if single else objects, indent=1))
     else:
-        click.echo("\n\n".join(readout.as_text(str(each.files[0]), result) for each, result in results.items()))
+        blocks = [readout.as_text(str(each.files[0]), result) for each, result in results.items()]
+        validated = {readout.validation(result.quality.instrument) for result in results.values() if result.quality}
+        click.echo("\n\n".join([*blocks, *validated]))
     if refused := [str(outcome) for outcome in outcomes.values() if isinstance(outcome, InputError)]:
         raise click.UsageError("; ".join(refused))
 

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from reports import flags
 from reports.delivery import send_to_new_contacts
 from reports.issuing import signatures_on
-from reports.models import Dispute, Draft, DraftState, Flag, Frozen, Kind, Report
+from reports.models import Dispute, Draft, Flag, Frozen, Kind, Report
 from reports.views.frame import certificate_response, finding, pdf_response, tabs
 from surveillance.access.rules import MANAGERS, STAFF, Rule, only
 from surveillance.access.scopes import get_visible, visible
@@ -89,12 +89,11 @@ def listed() -> QuerySet[Report]:
 
 
 def panel(request: HttpRequest) -> dict[str, Any]:
-    waiting = visible(Draft, request.user).filter(state__in=(DraftState.UNSIGNED, DraftState.SIGNED))
-    return {
-        "table": Table(COLUMNS, visible(listed(), request.user)[:NEWEST]),
-        "drafts": waiting.count(),
-        "disputes": visible(Dispute, request.user).filter(outcome="").count(),
-    }
+    return {"table": Table(COLUMNS, visible(listed(), request.user)[:NEWEST])}
+
+
+def named(frozen: Frozen) -> str:
+    return f"{frozen} ({frozen.get_kind_display().lower()})"
 
 
 def facts_of(frozen: Frozen) -> dict[str, object]:

@@ -88,7 +88,9 @@ def deploy(request: HttpRequest) -> HttpResponse:
 
 @CHANGING
 def upgrade(request: HttpRequest) -> HttpResponse:
-    form = bind(forms.UpgradeForm, request, initial={"units": _asked_for(request)})
+    form = bind(
+        forms.UpgradeForm, request, initial={"units": _asked_for(request), "version": request.GET.get("version")}
+    )
     return _change_page(
         request, "Record an upgrade", form, deployments.record_upgrade, template="registry/upgrade.html"
     )

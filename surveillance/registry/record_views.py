@@ -20,7 +20,7 @@ from surveillance.pages.values import Badge
 from surveillance.registry import columns
 from surveillance.registry.forms import RemovalForm, record_form
 from surveillance.registry.kinds import Kind
-from surveillance.registry.models import Deployment, Record, Site, Unit
+from surveillance.registry.models import Deployment, Record, Site, SoftwareVersion, Unit
 from surveillance.registry.naming import add_site
 from surveillance.registry.records import delete_record, save_record, used_by
 from surveillance.registry.timeline import lay_out
@@ -94,6 +94,8 @@ def record(request: HttpRequest, kind: Kind, pk: int) -> HttpResponse:
         )
         more = f"{reverse('registry:deployment-list')}?{kind.noun}={pk}"
         sections.append({"title": "Deployments", "table": table, "more": deployments.count() > SECTION_ROWS and more})
+    if kind.model is SoftwareVersion and not record.retired:
+        actions.insert(0, Link("Record an upgrade to it", f"{reverse('registry:upgrade')}?version={pk}"))
     if kind.model is Unit:
         actions = [*_actions_of_unit(record), *actions]
         if history := list(deployments.reverse()):

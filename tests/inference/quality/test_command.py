@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -131,4 +132,5 @@ def test_analyze_gives_quality_only_when_asked_and_puts_it_in_the_table(tmp_path
     assert quality["adequate_fpd_percent"] == plain["fpd_percent"] == 20
     [row] = csv.DictReader(table.read_text("utf-8-sig").splitlines())
     assert (float(row["cleansing"]), row["adequate_frames"]) == (quality["means"]["cleansing"], "60")
-    assert "in adequate frames 20.00%" in run("analyze", video, "--quality")
+    twice = run("analyze", video, shutil.copy(video, tmp_path / "other.mp4"), "--quality")
+    assert (twice.count("in adequate frames 20.00%"), twice.count("Cleansing (built-in")) == (2, 1)

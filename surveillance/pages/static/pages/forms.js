@@ -10,3 +10,6 @@ addEventListener("submit", (event) => {
 for (const name of ["pageshow", "input"]) {
   addEventListener(name, () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 }
+
+// On a long form, a refused field such as the password would otherwise lie out of sight.
+document.querySelector("main [aria-invalid=true]")?.focus();
