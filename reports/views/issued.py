@@ -8,8 +8,6 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST
 
 from reports import flags
@@ -26,7 +24,7 @@ from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters, search
 from surveillance.pages.layout import Link
 from surveillance.pages.lists import Column, Table, list_page
-from surveillance.pages.values import Badge, show
+from surveillance.pages.values import Badge, show, subtitled
 
 MOST_CHANGES_SHOWN = 50
 # Past this, finding what has changed takes too long to do unasked.
@@ -50,15 +48,11 @@ def state(report: Any) -> Badge:
 
 
 def number_column(heading: str, url_of: Callable[[Any], str], dated: str) -> Column:
-    return Column(heading, lambda row: _two_lines(Link(row.number, url_of(row)), f"{getattr(row, dated):%Y-%m-%d}"))
-
-
-def _two_lines(first: object, second: str) -> SafeString:
-    return format_html('{}<small class="muted">{}</small>', show(first), second)
+    return Column(heading, lambda row: subtitled(Link(row.number, url_of(row)), show(getattr(row, dated).date())))
 
 
 ABOUT = [
-    Column("About", lambda one: _two_lines(one.subject, ", ".join(filter(None, (one.kind.capitalize(), one.period))))),
+    Column("About", lambda one: subtitled(one.subject, ", ".join(filter(None, (one.kind.capitalize(), one.period))))),
     Column("Finding", finding),
 ]
 COLUMNS = [number_column("Report", Report.get_absolute_url, "issued_at"), *ABOUT, Column("State", state)]

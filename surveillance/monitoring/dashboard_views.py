@@ -97,4 +97,5 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 
 
 def _summary(units: list[UnitState]) -> dict[str, Any]:
-    return {"in_service": len(units), "watched": sum(unit.state in ("watched", "alert") for unit in units)}
+    judged = [unit for unit in units if unit.state == "watched" or (unit.state == "alert" and unit.baseline)]
+    return {"in_service": len(units), "watched": len(judged)}
