@@ -118,11 +118,18 @@ def obstacles_to_closing(alert: Alert) -> list[str]:
     return [text for text, applies in obstacles.items() if applies]
 
 
-def close_alert(signer: signatures.Signer, alert: Alert, outcome: str, closing_reason: str) -> None:
-    """Its checks start afresh with the procedures that follow those now on record, and its videos are released."""
+def close_alert(
+    signer: signatures.Signer, alert: Alert, outcome: str, closing_reason: str, sha256: str | None = None
+) -> None:
+    """Its checks start afresh with the procedures that follow those now on record, and its videos are released.
+
+    `sha256` is the alert's as the signer was shown it, where that was earlier.
+    """
     with _handling(alert):
         if obstacles := obstacles_to_closing(alert):
             raise ValidationError(obstacles)
+        if sha256 not in (None, alert.sha256):
+            raise ValidationError("The alert has changed since you saw it. Read it again before you sign.")
         alert.state, alert.closed_at = AlertState.CLOSED, timezone.now()
         alert.outcome, alert.closing_reason = _required(outcome, "outcome"), _required(closing_reason, "closing_reason")
         alert.full_clean()

@@ -79,12 +79,16 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
 @only(OFFICERS)
 def close(request: HttpRequest, pk: int) -> HttpResponse:
     alert, form = get_visible(Alert, request.user, pk=pk), bind(forms.ClosingForm, request)
+    # No field of the form, which after a refusal would send the old hash back under the new figures.
+    seen = request.POST.get("sha256", "")
     return _step(
         request,
         alert,
         "Close the alert",
         form,
-        lambda values: handling.close_alert(form.signer(request), alert, values["outcome"], values["closing_reason"]),
+        lambda values: handling.close_alert(
+            form.signer(request), alert, values["outcome"], values["closing_reason"], seen
+        ),
         submit="Sign and close",
         done="The alert is closed and signed.",
         template="monitoring/close.html",

@@ -56,6 +56,7 @@ class AlertDetailSerializer(AlertSerializer):
     actions = CorrectiveActionSerializer(many=True, read_only=True)
     decisions = ReportabilitySerializer(many=True, read_only=True, help_text="The one that holds is first.")
     signatures = Signatures()
+    sha256 = serializers.CharField(read_only=True, help_text="Of what it shows. Closing takes it.")
     procedures = serializers.SlugRelatedField[Any]("procedure_id", source="members", many=True, read_only=True)
     circumstances = serializers.SerializerMethodField(help_text="changes, contrasts, worst_events and causes.")
 
@@ -80,6 +81,7 @@ class AlertOwnerSerializer(serializers.Serializer[Any]):
 class AlertClosingSerializer(SigningSerializer):
     outcome = serializers.ChoiceField(Outcome.choices)
     closing_reason = serializers.CharField(max_length=5000)
+    sha256 = serializers.CharField(max_length=64, help_text="Of the alert as you have read it.")
 
 
 class ActionDoneSerializer(serializers.Serializer[Any]):

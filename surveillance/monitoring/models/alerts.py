@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from audit.signatures import digest
 from surveillance.access.scopes import Scope
 from surveillance.intake.models import Hold, Procedure
 from surveillance.monitoring.models.streams import Stream
@@ -88,6 +89,14 @@ class Alert(models.Model):
         cited = ("pk", "kind", "title", "plan_id", "baseline_id", "summary", "began_at", "evidence", "chart")
         content = {name: getattr(self, name) for name in (*cited, "owner_id", "outcome", "closing_reason")}
         return content | {"procedures": {member.procedure_id: member.grounds for member in self.members.all()}}
+
+    @property
+    def sha256(self) -> str:
+        """Of what a signer is shown. It follows the records while the alert is open."""
+        shown = {
+            name: value for name, value in self.signed_content.items() if name not in ("outcome", "closing_reason")
+        }
+        return digest(shown | {"alarms": list(self.alarms.values_list("pk", flat=True))})
 
 
 class Alarm(models.Model):

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import date, timedelta
 from unittest.mock import patch
 
@@ -31,7 +32,12 @@ def test_the_api_takes_an_alert_from_open_to_closed(alert, api_as, audit_problem
         assert response.status_code == status, response.content
         return response.json()
 
-    closing = {"outcome": "device", "closing_reason": "The vendor confirmed it", "password": PASSWORD}
+    closing = {
+        "outcome": "device",
+        "closing_reason": "The vendor confirmed it",
+        "password": PASSWORD,
+        "sha256": "unread",
+    }
     assert "Take it up first." in post(f"{url}close/", 400, **closing)["non_field_errors"]
     assert post(f"{url}take-up/")["state"] == "investigating"
     assert post(f"{url}notes/", text="Rang the vendor")["notes"][0]["author"] == "Nguyễn 吉田"
@@ -45,7 +51,8 @@ def test_the_api_takes_an_alert_from_open_to_closed(alert, api_as, audit_problem
     post(f"{action}check/", 400, effective=True, check_result="Too early")
     post(f"{action}done/", result="Rolled back")
     assert "password" in post(f"{url}close/", 400, **closing | {"password": "wrong"})
-    closed = post(f"{url}close/", **closing)
+    assert "has changed since you saw it" in post(f"{url}close/", 400, **closing)["non_field_errors"][0]
+    closed = post(f"{url}close/", **closing | {"sha256": api.get(url).json()["sha256"]})
     assert (closed["state"], closed["duty"]) == ("closed", "Check the effect of action 1")
     assert [(one["name"], one["meaning"]) for one in closed["signatures"]] == [("Nguyễn 吉田", handling.MEANING)]
     post(f"{url}close/", 400, **closing)
@@ -53,6 +60,27 @@ def test_the_api_takes_an_alert_from_open_to_closed(alert, api_as, audit_problem
     assert api.get(url).json()["duty"] == "Send the report"
     assert post(f"{url}decisions/", deadline="15_days", reported_on=now, **decision)["due_at"] is None
     assert audit_problems() == []
+
+
+def test_an_alert_that_grew_while_its_closing_page_was_open_is_shown_again_before_it_is_signed(
+    alert, watched, signer, client
+):
+    handling.take_up(alert, signer.user)
+    handling.decide(alert, signer.user, reportable=False, rationale="No harm", aware_on=today(alert))
+    client.force_login(signer.user)
+    url = f"/alerts/{alert.pk}/close/"
+
+    def sign(page):
+        (shown,) = re.findall(r'name="sha256" value="(\w+)"', page.text)
+        return client.post(url, {"outcome": "chance", "closing_reason": "Mild", "password": PASSWORD, "sha256": shown})
+
+    page = client.get(url)
+    count(watched.room, [3000, 3500], 15)
+    (grown,) = alerts()
+    refused = sign(page)
+    assert "has changed since you saw it" in refused.text and grown.summary in refused.text
+    assert alerts()[0].state == "investigating"
+    assert sign(refused).status_code == 302 and alerts()[0].state == "closed"
 
 
 def test_only_an_officer_of_the_site_can_own_an_alert(alert, watched, make_user):
