@@ -58,6 +58,7 @@ def check(version: SoftwareVersion, procedures: QuerySet[Procedure], alpha: floa
     """On those of `procedures` that count, by the instrument of the latest. None where no rate is declared."""
     if version.declared_rate is None:
         return None
+    _count_long_events(version, procedures)
     rate = F("rate")
     found = _rated(version, procedures).aggregate(n=Count("pk"), mean=Avg(rate), square=Avg(rate * rate))
     n, mean, definition = found["n"], found["mean"], definition_of(version)
@@ -80,7 +81,6 @@ def appraise(subject: Subject, plan: Plan) -> tuple[DeclaredCheck | None, Alarm 
     version, procedures = SoftwareVersion.objects.get(pk=subject.version_id or 0), subject.procedures()
     if version.declared_rate is None:
         return None, None
-    _count_long_events(version, procedures)
     found = whole = check(version, procedures, plan.alpha)
     answered = subject.alarms(Kind.DECLARED).filter(definition=definition_of(version)).exclude(restart_after=None)
     if subject.live_alarm(Kind.DECLARED) or answered.filter(alert__closed_at__gt=timezone.now() - REST).exists():

@@ -110,11 +110,10 @@ def test_an_interval_wholly_over_the_declared_rate_raises_one_alert(planned, sig
         ("fpd_percent", 0.6, 100 * 50 / 900),
     ],
 )
-def test_the_declared_rate_is_measured_as_the_vendor_defines_it(planned, measure, shortest_s, mean):
-    amend(planned.version, declared_rate=1, declared_measure=measure, declared_shortest_event_s=shortest_s)
-    recorded(planned.room, 0, [100, 50])  # Five events each: of 0.67 s, and of 0.33 s.
-    alerts()
-    assert declared.check(planned.version, Procedure.objects.all()).mean == pytest.approx(mean)
+def test_the_declared_rate_is_measured_as_the_vendor_defines_it_even_with_no_plan(registry, measure, shortest_s, mean):
+    amend(registry.version, declared_rate=1, declared_measure=measure, declared_shortest_event_s=shortest_s)
+    recorded(registry.room, 0, [100, 50])  # Five events each: of 0.67 s, and of 0.33 s.
+    assert declared.check(registry.version, Procedure.objects.all()).mean == pytest.approx(mean)
 
 
 def test_a_rate_declared_for_the_withdrawal_is_not_held_against_whole_examinations(planned):
