@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit import trail
-from surveillance.access.rules import STAFF, Role, blinders
+from surveillance.access.rules import ADMINISTRATORS, STAFF, Role, blinders
 from surveillance.access.scopes import Scope
 
 
@@ -19,6 +19,11 @@ class People(BaseUserManager["User"]):
         """The active people of these roles who may see a site."""
         there = Q(all_sites=True) | Q(sites=site_id) if site_id else Q(all_sites=True)
         return self.filter(there, role__in=roles, is_active=True).distinct()
+
+    def addresses_to_tell(self, site_id: int | None, roles: frozenset[Role]) -> list[str]:
+        """A site with nobody in these roles is not left untold: its administrators hear instead."""
+        people = self.responsible_for(site_id, roles) or self.responsible_for(site_id, ADMINISTRATORS)
+        return [person.email for person in people]
 
     def create_superuser(self, email: str, name: str, password: str | None = None) -> "User":
         """An administrator of every site. The name is the one that `manage createsuperuser` calls."""

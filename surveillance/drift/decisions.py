@@ -134,7 +134,7 @@ def _note_progress(upgrade: Upgrade, sample: Sample) -> None:
 def _tell(upgrade: Upgrade, event: str, headline: str, text: str) -> None:
     decision, url = upgrade.decision, absolute_url(upgrade.get_absolute_url())
     assert decision
-    officers = User.objects.responsible_for(upgrade.site_id, OFFICERS).values_list("email", flat=True)
+    officers = User.objects.addresses_to_tell(upgrade.site_id, OFFICERS)
     queue_mail(officers, f"[cadewatch] {upgrade}: {headline}", f"{text}\n\n{url}\n")
     data = {"upgrade": upgrade.pk, "site": upgrade.site_id, "previous": upgrade.previous_id, "url": url}
     data |= {"version": upgrade.version_id, "verdict": decision.verdict, "ratio": decision.ratio}

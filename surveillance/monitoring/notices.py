@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from surveillance.access.rules import ADMINISTRATORS, MANAGERS, OFFICERS, Role
+from surveillance.access.rules import MANAGERS, OFFICERS
 from surveillance.accounts.models import User
 from surveillance.monitoring.models import Alarm, Alert, Watch
 from surveillance.outbox.mail import absolute_url, queue_mail
@@ -14,7 +14,7 @@ from surveillance.outbox.webhooks import announce
 
 def raised(alert: Alert) -> None:
     news = f"Please take it up within {alert.plan.respond_days} days."
-    _tell(alert, "opened", "opened", "New", news, _responsible(alert.site_id, OFFICERS))
+    _tell(alert, "opened", "opened", "New", news, User.objects.addresses_to_tell(alert.site_id, OFFICERS))
 
 
 def widened(alert: Alert, alarm: Alarm, news: str) -> None:
@@ -35,32 +35,26 @@ def taken_up(alert: Alert) -> None:
 
 
 def overdue(alert: Alert, key: str, news: str) -> None:
-    _tell(alert, "overdue", key, "Overdue", news, _responsible(alert.site_id, MANAGERS))
+    _tell(alert, "overdue", key, "Overdue", news, User.objects.addresses_to_tell(alert.site_id, MANAGERS))
 
 
 def closed(alert: Alert) -> None:
     news = f"It was closed: {alert.get_outcome_display().lower()}."
-    _tell(alert, "closed", "closed", "Closed", news, _responsible(alert.site_id, OFFICERS))
+    _tell(alert, "closed", "closed", "Closed", news, User.objects.addresses_to_tell(alert.site_id, OFFICERS))
 
 
 def baseline_wanted(watch: Watch) -> None:
     url = absolute_url(reverse("monitoring:unit", args=[watch.site_id, watch.unit_id]))
     queue_mail(
-        _responsible(watch.site_id, OFFICERS),
+        User.objects.addresses_to_tell(watch.site_id, OFFICERS),
         f"{watch.unit} needs a baseline",
         f"{watch.unit}, at {watch.site}:\n{watch.detail}\n\n{url}\n",
         key=f"watch {watch.pk} {watch.stage} {watch.baseline_id}",
     )
 
 
-def _responsible(site_id: int, roles: frozenset[Role]) -> list[str]:
-    """A site with none of these is not left untold: its administrators hear instead."""
-    people = User.objects.responsible_for(site_id, roles) or User.objects.responsible_for(site_id, ADMINISTRATORS)
-    return [person.email for person in people]
-
-
 def _concerned(alert: Alert) -> list[str]:
-    officers = _responsible(alert.site_id, OFFICERS)
+    officers = User.objects.addresses_to_tell(alert.site_id, OFFICERS)
     return [alert.owner.email] if alert.owner and alert.owner.email in officers else officers
 
 

@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from surveillance.access.rules import ADMINISTRATORS, OFFICERS
+from surveillance.access.rules import OFFICERS
 from surveillance.accounts.models import User
 from surveillance.outbox.mail import absolute_url, queue_mail
 from surveillance.review.models import Outcome, Sample, Sighting, Stage
@@ -24,7 +24,6 @@ def report_finish(sample: Sample) -> None:
 
 
 def report_sighting(sighting: Sighting) -> None:
-    """To the site's officers or, where it has none, to its administrators: somebody must hear of it."""
     subject = f"{sighting}: a reviewer saw a real lesion"
     body = (
         "A reviewer saw a real lesion in a procedure recorded as polyp-free. The patient may need to be followed up:"
@@ -32,7 +31,6 @@ def report_sighting(sighting: Sighting) -> None:
     )
     if sighting.outcome == Outcome.WITHDRAWN:
         subject, body = f"{sighting} was taken back", "The reviewer undid or changed the answer “a real lesion”."
-    site = sighting.procedure.room.site_id
-    people = User.objects.responsible_for(site, OFFICERS) or User.objects.responsible_for(site, ADMINISTRATORS)
+    officers = User.objects.addresses_to_tell(sighting.procedure.room.site_id, OFFICERS)
     body += f"\n\n{absolute_url(sighting.get_absolute_url())}\n"
-    queue_mail([one.email for one in people], subject, body, key=f"sighting {sighting.pk} {sighting.outcome}")
+    queue_mail(officers, subject, body, key=f"sighting {sighting.pk} {sighting.outcome}")

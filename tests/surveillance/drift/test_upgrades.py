@@ -77,6 +77,15 @@ def test_it_is_decided_once_on_the_procedures_nearest_to_the_change(planned, sig
     assert audit_problems() == []
 
 
+def test_a_site_whose_officer_has_left_hears_of_the_decision_through_its_administrators(planned, signer, make_user):
+    administrator, signer.user.is_active = make_user("administrator"), False
+    signer.user.save()
+    count(planned.room, BEFORE, OLD)
+    count(planned.room, AFTER, NEW)
+    swept()
+    assert [mail.recipient for mail in Mail.objects.filter(subject__startswith="[cadewatch]")] == [administrator.email]
+
+
 def test_it_waits_for_an_earlier_procedure_that_is_still_being_analysed(planned):
     count(planned.room, BEFORE, OLD)
     first, *_ = count(planned.room, AFTER, [*NEW, 1000])
