@@ -1,6 +1,6 @@
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -12,6 +12,9 @@ from django.utils import timezone
 from audit import trail
 from surveillance.access.rules import ADMINISTRATORS, STAFF, Role, blinders
 from surveillance.access.scopes import Scope
+
+if TYPE_CHECKING:
+    from surveillance.registry.models import Site
 
 
 class People(BaseUserManager["User"]):
@@ -90,6 +93,10 @@ class User(AbstractBaseUser):
     @cached_property
     def site_ids(self) -> list[int]:
         return [site.pk for site in self.sites.all()]
+
+    def site_ids_for(self, chosen: "Site | None") -> list[int] | None:
+        """Those that a figure for this person takes in: the one chosen, or else all of theirs. None: every site."""
+        return [chosen.pk] if chosen else None if self.all_sites else self.site_ids
 
     @cached_property
     def blinded(self) -> bool:

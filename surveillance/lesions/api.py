@@ -123,11 +123,9 @@ class Lesions(ReadEndpoint[Lesion]):
     @action(detail=False, filter_backends=())
     def detection(self, request: Request) -> Response:
         """A version's sensitivity per lesion and per frame, time to first alert, FPD outside lesions, IoU and Dice."""
-        chosen = DetectionChoiceSerializer(data=request.query_params, context=self.get_serializer_context())
-        chosen.is_valid(raise_exception=True)
-        user, site = signed_in(request), chosen.validated_data.get("site")
-        sites = [site] if site else None if user.all_sites else user.site_ids
-        return Response(asdict(detections_of([chosen.validated_data["version"]], sites)[0]))
+        chosen = self.validated(DetectionChoiceSerializer)
+        sites = signed_in(request).site_ids_for(chosen.get("site"))
+        return Response(asdict(detections_of([chosen["version"]], sites)[0]))
 
     def _shown(self, lesion: Lesion, status: int = 200) -> Response:
         return Response(LesionSerializer(self.get_queryset().get(pk=lesion.pk)).data, status=status)

@@ -103,7 +103,7 @@ def _by_version(request: HttpRequest) -> dict[str, Any]:
     ran = SoftwareVersion.objects.filter(pk__in=chosen.qs.values("procedure__deployment__version"))
     newest = list(ran.select_related("product").order_by("-pk")[:VERSIONS_SHOWN])[::-1]
     site = chosen.form.cleaned_data["site"]
-    found = detections_of(newest, [site] if site else None if user.all_sites else user.site_ids)
+    found = detections_of(newest, user.site_ids_for(site))
     return {"detections": found, "measures": found and wording.rows(found), "limits": wording.LIMITS}
 
 

@@ -8,6 +8,8 @@ from django.http import FileResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
 
 from surveillance.access.rules import NOBODY, Rule
 from surveillance.access.scopes import visible
@@ -35,11 +37,14 @@ class Endpoint(viewsets.GenericViewSet[M]):
     def get_queryset(self) -> QuerySet[M]:
         return visible(super().get_queryset(), self.request.user)
 
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """A client may ask for a file by its own type. Every other answer is JSON, whatever was asked for."""
+        return super().perform_content_negotiation(request, force=True)
+
     def validated(self, serializer_class: type[serializers.Serializer[Any]] | None = None) -> dict[str, Any]:
-        """The request's values, or a 400."""
-        serializer = (serializer_class or self.get_serializer_class())(
-            data=self.request.data, context=self.get_serializer_context()
-        )
+        """The values in the request's body or, for a GET, in its query; or a 400."""
+        data = self.request.query_params if self.request.method in SAFE_METHODS else self.request.data
+        serializer = (serializer_class or self.get_serializer_class())(data=data, context=self.get_serializer_context())
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
@@ -56,6 +61,12 @@ class WriteEndpoint(mixins.CreateModelMixin, mixins.UpdateModelMixin, ReadEndpoi
 
 class ReasonSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=1000)
+
+
+def download(content_type: str, *, detail: bool = True, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a method an action that gives a file."""
+    described = extend_schema(responses={(200, content_type): bytes})
+    return lambda method: described(action(detail=detail, **options)(method))
 
 
 def table_download(method: Callable[..., FileResponse]) -> Any:

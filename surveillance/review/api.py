@@ -51,9 +51,8 @@ class Samples(ReadEndpoint[Sample]):
     @action(detail=False, access=Rule(STAFF), pagination_class=None, filter_backends=())
     def summary(self, request: Request) -> Response:
         """What all finished samples say of a version, or of the change from it to another."""
-        asked = serializers.ReviewQuestionSerializer(data=request.query_params, context=self.get_serializer_context())
-        asked.is_valid(raise_exception=True)
-        return Response(serializers.ReviewSummarySerializer(summarize(signed_in(request), **asked.validated_data)).data)
+        found = summarize(signed_in(request), **self.validated(serializers.ReviewQuestionSerializer))
+        return Response(serializers.ReviewSummarySerializer(found).data)
 
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])

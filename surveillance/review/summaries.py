@@ -32,7 +32,7 @@ def summarize(
 ) -> Summary:
     if version == compared:
         raise ValidationError({"compared": "Choose two different versions."})
-    sites = [site.pk] if site else None if user.all_sites else user.site_ids
+    sites = user.site_ids_for(site)
     versions = [version, compared] if compared else [version]
     changes = causes.cause_changes(version, compared, sites=sites) if compared else None
     tables = changes.tables if changes else (causes.causes_of(one, sites=sites) for one in versions)

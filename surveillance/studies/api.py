@@ -127,10 +127,8 @@ class StudyEndpoint(ReadEndpoint[Study]):
     @action(detail=False, url_path="sample-size", pagination_class=None, filter_backends=[])
     def sample_size(self, request: Request) -> Response:
         """How many cases a study needs to show a change in sensitivity, at a two-sided 5%."""
-        asked = AssumptionsSerializer(data=request.query_params)
-        asked.is_valid(raise_exception=True)
         try:
-            sizes = sample_sizes(Assumptions(**asked.validated_data))
+            sizes = sample_sizes(Assumptions(**self.validated(AssumptionsSerializer)))
         except DesignError as error:
             raise serializers.ValidationError({"non_field_errors": [error.sentence]}) from error
         return Response(StudySizeSerializer(sizes, many=True).data)

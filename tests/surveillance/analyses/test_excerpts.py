@@ -27,6 +27,13 @@ def test_what_was_cut_ahead_is_served_from_storage(procedure):
     assert Excerpt.objects.count() == 2
 
 
+def test_a_client_may_ask_for_a_picture_by_the_type_that_the_schema_gives(procedure, api_as):
+    url, api = f"/api/v1/procedures/{procedure.pk}/still/", api_as("officer")
+    shown, refused = (api.get(url, {"at": at}, HTTP_ACCEPT="image/jpeg") for at in (0, 999))
+    assert (shown.status_code, shown["Content-Type"]) == (200, "image/jpeg")
+    assert (refused.status_code, refused["Content-Type"]) == (404, "application/json")
+
+
 def test_a_lost_picture_is_cut_again_and_a_frame_that_is_not_there_is_refused(procedure):
     analysis = excerpts.current_analysis(procedure)
     picture = excerpts.picture_of(analysis, 7)
