@@ -56,10 +56,6 @@ class Outfit:
         return self.detector.key if task == DETECTOR_TASK else self.scorer.key
 
 
-def detector_key() -> str:
-    return Outfit.active().detector.key
-
-
 def scorer_key() -> str:
     return Outfit.active().scorer.key
 

@@ -3,6 +3,3 @@ from django.dispatch import Signal
 # Sent with `procedure`, inside the transaction, after its counts, quality, standing, time or deployment may have
 # changed. Previews send it too and then roll back, so a receiver touches only the database, or uses `on_commit`.
 counts_changed = Signal()
-
-# Sent with `kind` ("detector" or "scorer") and the new instrument's `key`, inside the transaction that activates it.
-instrument_activated = Signal()

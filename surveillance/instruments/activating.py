@@ -7,9 +7,8 @@ from audit import trail
 from audit.signatures import Signer, sign
 from surveillance.analyses.active import Outfit
 from surveillance.analyses.models import ActiveModel
-from surveillance.analyses.signals import instrument_activated
 from surveillance.analyses.tasks import sweep
-from surveillance.instruments.models import Activation, ModelTask, RegisteredModel, Trial
+from surveillance.instruments.models import Activation, RegisteredModel, Trial
 
 
 def activate(signer: Signer, trial: Trial, reason: str) -> Activation:
@@ -56,8 +55,6 @@ def _put_in_use(signer: Signer, activation: Activation) -> Activation:
     if active:
         trail.save(active, "put in use", reason=activation.reason)
     sign(signer, activation, _meaning(activation), signed_content(activation))
-    kind = "detector" if task == ModelTask.DETECTOR else "scorer"
-    instrument_activated.send(Activation, kind=kind, key=activation.key)
     transaction.on_commit(sweep.delay, robust=True)
     return activation
 

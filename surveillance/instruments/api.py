@@ -1,6 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -8,14 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from audit.signatures import signatures_of
 from surveillance.access.rules import MANAGERS, OVERSEERS, Rule
 from surveillance.analyses import active
 from surveillance.instruments import activating, registering, tables, trials
 from surveillance.instruments.models import Activation, ModelTask, RegisteredModel, Trial, TrialCase
 from surveillance.instruments.views import PREPARING, SEEING, SIGNING
 from surveillance.pages.api import ReadEndpoint, ReasonSerializer, RecordSerializer, VisibleRecord
-from surveillance.pages.signing import SignatureSerializer, SigningSerializer
+from surveillance.pages.signing import Signatures, SigningSerializer
 
 
 class RegisteredModelSerializer(RecordSerializer[RegisteredModel]):
@@ -75,11 +74,7 @@ class ActivationSerializer(RecordSerializer[Activation]):
 
 
 class SignedActivationSerializer(ActivationSerializer):
-    signatures = serializers.SerializerMethodField()
-
-    @extend_schema_field(SignatureSerializer(many=True))
-    def get_signatures(self, activation: Activation) -> Any:
-        return SignatureSerializer(signatures_of(Activation, [activation.pk]), many=True).data
+    signatures = Signatures()
 
 
 class Models(ReadEndpoint[RegisteredModel]):

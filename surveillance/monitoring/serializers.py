@@ -9,8 +9,7 @@ from surveillance.monitoring.dashboard import STATES
 from surveillance.monitoring.forms import ACTION_FIELDS, DECISION_FIELDS
 from surveillance.monitoring.models import Action, Alarm, Alert, Decision, Note, Outcome, Point, Stream
 from surveillance.pages.api import RecordSerializer, VisibleRecord
-from surveillance.pages.signing import SigningSerializer
-from surveillance.plans.api import Signatures
+from surveillance.pages.signing import Signatures, SigningSerializer
 
 
 class AlarmSerializer(RecordSerializer[Alarm]):

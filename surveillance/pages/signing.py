@@ -3,11 +3,13 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Model
 from django.http import HttpRequest
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from audit.models import Signature
-from audit.signatures import Signer, identify
+from audit.signatures import Signer, identify, signatures_of
 from surveillance.access.rules import signed_in
 
 LEGAL_EFFECT = "Your electronic signature. Your name, the time and its meaning are kept with the record."
@@ -45,3 +47,14 @@ class SignatureSerializer(serializers.ModelSerializer[Signature]):
     class Meta:
         model = Signature
         fields = ["name", "signed_at", "meaning", "content_sha256"]
+
+
+@extend_schema_field(SignatureSerializer(many=True))
+class Signatures(serializers.ReadOnlyField):
+    """Those of a record. A query for each, so for details and not for lists."""
+
+    def __init__(self) -> None:
+        super().__init__(source="*")
+
+    def to_representation(self, value: Model) -> Any:
+        return SignatureSerializer(signatures_of(type(value), [value.pk]), many=True).data

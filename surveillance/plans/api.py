@@ -1,34 +1,21 @@
 from typing import Any
 
-from django.db.models import Model
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from audit.signatures import signatures_of
 from surveillance.access.rules import OFFICERS, STAFF, Rule
 from surveillance.pages.api import ReadEndpoint, RecordSerializer, VisibleRecord
-from surveillance.pages.signing import SignatureSerializer, SigningSerializer
+from surveillance.pages.signing import Signatures, SigningSerializer
 from surveillance.plans.baseline_views import listed
 from surveillance.plans.baselines import propose, sign_baseline
 from surveillance.plans.models import Baseline, Plan
 from surveillance.plans.outlook import promises
 from surveillance.plans.plans import draft_plan, sign_plan
 from surveillance.registry.models import Site, Unit
-
-
-@extend_schema_field(SignatureSerializer(many=True))
-class Signatures(serializers.ReadOnlyField):
-    """A query for each record, so for details and not for lists."""
-
-    def __init__(self) -> None:
-        super().__init__(source="*")
-
-    def to_representation(self, value: Model) -> Any:
-        return SignatureSerializer(signatures_of(type(value), [value.pk]), many=True).data
 
 
 class PlanSerializer(RecordSerializer[Plan]):

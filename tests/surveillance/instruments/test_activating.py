@@ -48,7 +48,7 @@ def counted(**keys):
 
 
 def test_a_detector_is_compared_signed_into_use_and_taken_back(measured, recorder, api_as, monkeypatch, audit_problems):
-    api, built_in, (before,) = api_as("officer"), active.detector_key(), counted()
+    api, built_in, (before,) = api_as("officer"), active.Outfit.active().detector.key, counted()
     seen = SimpleNamespace(procedure_id=measured.pk, frame=measured.flagged[2], has_box=True)
     monkeypatch.setattr(sampling, "frame_sources", [lambda: [seen]])
     model = register_model("Ours", "Invented frames", blind_detector())
@@ -66,7 +66,7 @@ def test_a_detector_is_compared_signed_into_use_and_taken_back(measured, recorde
 
     assert api_as("administrator").post(f"{url}activate/", signing).status_code == 403
     assert api.post(f"{url}activate/", signing | {"password": "guess"}).status_code == 400
-    assert active.detector_key() == built_in
+    assert active.Outfit.active().detector.key == built_in
     assert api.post(f"{url}activate/", signing).json()["signatures"][0]["name"] == str(api.user)
     assert Signature.objects.get().content_sha256 == digest(activating.signed_content(Activation.objects.get()))
     assert api.get("/api/v1/models/in-use/").json()["backlog"] == 1
