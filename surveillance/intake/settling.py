@@ -81,12 +81,7 @@ def rematch(places: Iterable[Place]) -> None:
 
 def follow_deployments(change: DeploymentChange, **kwargs: Any) -> None:
     """Move procedures to the deployment that their room and time now belong to."""
-    inside = Q(pk=0)
-    for window in change.windows:
-        inside |= Q(room=window.room_id, started_at__gte=window.start) & (
-            Q(started_at__lt=window.end) if window.end else Q()
-        )
-    moving = procedures().filter(inside).select_related("deployment__version__product", "deployment__unit")
+    moving = procedures().filter(change.covers()).select_related("deployment__version__product", "deployment__unit")
     for procedure in moving.order_by("started_at"):
         before = procedure.deployment
         place(procedure)

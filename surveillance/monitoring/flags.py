@@ -10,7 +10,7 @@ from surveillance.monitoring.models import Alert, AlertProcedure, AlertState
 from surveillance.plans import grounds
 from surveillance.plans.flags import unlike_signed
 from surveillance.plans.models import BaselineFlag
-from surveillance.registry.signals import DeploymentChange, Effect
+from surveillance.registry.signals import DeploymentChange
 
 
 def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
@@ -29,9 +29,7 @@ def list_affected_alerts(change: DeploymentChange, **kwargs: Any) -> None:
     """Runs after intake has moved the procedures, which is what flags an alert."""
     moved = Counter(member.alert_id for member in grounds.moved_by(change, AlertProcedure.objects.all()))
     for alert in Alert.objects.filter(pk__in=moved).only("title"):
-        detail = f"{moved[alert.pk]} of its procedures {'changes' if moved[alert.pk] == 1 else 'change'}"
-        label = f"{alert}. {alert.title}"
-        change.effects.append(Effect("Alerts that are flagged", label, alert.get_absolute_url(), detail))
+        change.flagged("Alerts", f"{alert}. {alert.title}", alert.get_absolute_url(), moved[alert.pk])
 
 
 def check_signatures() -> Iterator[str]:

@@ -9,7 +9,7 @@ from audit.models import Signature
 from surveillance.intake.models import Procedure
 from surveillance.plans import grounds
 from surveillance.plans.models import Baseline, BaselineFlag, BaselineProcedure, Plan
-from surveillance.registry.signals import DeploymentChange, Effect
+from surveillance.registry.signals import DeploymentChange
 
 
 def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
@@ -22,8 +22,7 @@ def list_affected_baselines(change: DeploymentChange, **kwargs: Any) -> None:
     """Runs after intake has moved the procedures, which is what flags a baseline."""
     members = BaselineProcedure.objects.select_related("baseline__unit__product")
     for baseline, moved in Counter(member.baseline for member in grounds.moved_by(change, members)).items():
-        detail = f"{moved} of its procedures {'changes' if moved == 1 else 'change'}"
-        change.effects.append(Effect("Baselines that are flagged", str(baseline), baseline.get_absolute_url(), detail))
+        change.flagged("Baselines", str(baseline), baseline.get_absolute_url(), moved)
 
 
 def unlike_signed(records: Any) -> Iterator[str]:

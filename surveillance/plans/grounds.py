@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 from typing import Any, TypeVar
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from audit.context import current_reason
 from surveillance.analyses.models import Tally
@@ -58,12 +56,7 @@ def changed(members: QuerySet[M]) -> list[tuple[M, str]]:
 
 def moved_by(change: DeploymentChange, members: QuerySet[M]) -> list[M]:
     """The changed members in the rooms and times that a change of deployments touched."""
-    windows = [
-        Q(procedure__room=window.room_id, procedure__started_at__gte=window.start)
-        & (Q(procedure__started_at__lt=window.end) if window.end else Q())
-        for window in change.windows
-    ]
-    return [member for member, _ in changed(members.filter(reduce(or_, windows, Q(pk=0))))]
+    return [member for member, _ in changed(members.filter(change.covers("procedure__")))]
 
 
 def _difference(then: Grounds, now: Grounds | None) -> str:

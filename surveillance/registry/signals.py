@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.db.models import Q
 from django.dispatch import Signal
 
 from surveillance.registry.models import Deployment
@@ -36,6 +37,19 @@ class DeploymentChange:
     unit_ids: set[int] = field(default_factory=set)
     effects: list[Effect] = field(default_factory=list)
     """Receivers append what they moved or flagged."""
+
+    def covers(self, to_procedure: str = "") -> Q:
+        """A filter for the procedures in its windows, from a model that reaches them through `to_procedure`."""
+        inside = Q(pk=0)
+        for window in self.windows:
+            lookups = {"room": window.room_id, "started_at__gte": window.start, "started_at__lt": window.end}
+            inside |= Q(**{to_procedure + name: value for name, value in lookups.items() if value})
+        return inside
+
+    def flagged(self, kind: str, label: str, url: str, procedures: int) -> None:
+        """Note a baseline, an alert or a report that rests on so many of the procedures that move."""
+        detail = f"{procedures} of its procedures {'changes' if procedures == 1 else 'change'}"
+        self.effects.append(Effect(f"{kind} that are flagged", label, url, detail))
 
     def effects_by_kind(self) -> dict[str, list[Effect]]:
         kinds: dict[str, list[Effect]] = {}
