@@ -12,14 +12,13 @@ from datetime import timedelta
 from functools import partial
 
 from django.utils import timezone
-from reports.months import add_months
-from reports.schedules import due_schedules, save_schedule
-from surveillance.monitoring.models import Alert
 
 from audit import signatures, trail
 from benchmarks.faults.rig import Rig
 from inference.synthetic.recording import draw_recording
 from reports.models import Draft, DraftState, Kind, Report, Schedule
+from reports.months import add_months
+from reports.schedules import due_schedules, save_schedule
 from surveillance.accounts.models import User
 from surveillance.accounts.tokens import issue_token
 from surveillance.analyses.models import Analysis, Job, JobState
@@ -27,6 +26,7 @@ from surveillance.drift.models import Upgrade
 from surveillance.intake.models import Procedure, Recording, Source
 from surveillance.intake.retention import set_policy
 from surveillance.intake.sources import add_source
+from surveillance.monitoring.models import Alert
 from surveillance.outbox.models import Mail
 from surveillance.plans.baselines import propose, sign_baseline
 from surveillance.plans.plans import sign_plan
