@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Count, Model
+from django.db.models import Count, F, Model
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from django.utils.regex_helper import normalize
@@ -66,17 +66,17 @@ RECORDS = {
     "/reports/portal/": "reports.Report",
     "/reports/studies/": "studies.Study",
 }
-# The record that makes the most work: which are looked at, and what they are ordered by.
+# The record that makes the most work: which are looked at, and what is largest in it.
 HARDEST: dict[str, tuple[dict[str, Any], Any]] = {
-    "intake.Procedure": ({"exclusion": "", "tallies__span": "whole"}, "-tallies__events"),
-    "monitoring.Stream": ({}, Count("points").desc()),
-    "monitoring.Alert": ({"kind": "rise", "closed_at": None}, Count("members").desc()),
-    "drift.Upgrade": ({"decisions__isnull": False}, Count("deployments").desc()),
-    "review.Sample": ({"stage": "finished"}, Count("drawn").desc()),
-    "review.Assignment": ({"handed_in_at": None}, "id"),
-    "reports.Report": ({}, Count("counted").desc()),
-    "reports.Draft": ({}, "-id"),
-    "reports.Dispute": ({}, Count("report__counted").desc()),
+    "intake.Procedure": ({"exclusion": "", "tallies__span": "whole"}, F("tallies__events")),
+    "monitoring.Stream": ({}, Count("points")),
+    "monitoring.Alert": ({"kind": "rise", "closed_at": None}, Count("members")),
+    "drift.Upgrade": ({"decisions__isnull": False}, Count("deployments")),
+    "review.Sample": ({"stage": "finished"}, Count("drawn")),
+    "review.Assignment": ({"handed_in_at": None}, F("id")),
+    "reports.Report": ({}, Count("counted")),
+    "reports.Draft": ({}, F("id")),
+    "reports.Dispute": ({}, Count("report__counted")),
 }
 
 
@@ -124,12 +124,12 @@ class Visitor:
         if model._meta.label == "accounts.Token":
             return self.user.tokens.first()
         if model not in self.records:
-            among, order = HARDEST.get(model._meta.label, ({}, "pk"))
+            among, size = HARDEST.get(model._meta.label, ({}, -F("pk")))
             rows = visible(model, self.user).filter(**among)
             if model._meta.label == "review.Assignment":
                 rows = rows.filter(reviewer=self.user)
-            hardest = rows.values_list("pk", flat=True).order_by(order, "pk").first()
-            self.records[model] = model._base_manager.filter(pk=hardest).first()
+            hardest = rows.values_list("pk").annotate(size=size).order_by("-size", "pk").first()
+            self.records[model] = hardest and model._base_manager.get(pk=hardest[0])
         return self.records[model]
 
     def _id(self, name: str, record: Any) -> object:

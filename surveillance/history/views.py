@@ -20,7 +20,7 @@ from surveillance.pages.lists import list_page
 from surveillance.tables.reading import MAX_ROWS
 
 READING_THE_TRAIL = Rule(OVERSEERS)
-SEARCHED_AT_ONCE = 5000
+SEARCHED_AT_ONCE = 10_000
 
 
 class TrailFilters(Filters):
