@@ -1,6 +1,9 @@
 """The `cadewatch` program: finds its commands and turns refusals into one line and exit 2."""
 
+import atexit
+import gc
 import importlib
+import os
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -42,6 +45,8 @@ def program() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads spin as they start, and no matrix here is large.
+    atexit.register(gc.freeze)  # Or Python walks every loaded library once more as it ends.
     try:
         status = program.main(prog_name="cadewatch", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,7 +1,6 @@
 """`cadewatch quality`."""
 
 import json
-import os
 from pathlib import Path
 
 import click
@@ -26,7 +25,6 @@ from inference.quality.scales import Kind
 )
 def command(paths: tuple[Path, ...], kind: str, as_json: bool, folders: tuple[Path, ...]) -> None:
     """Score the image quality of stills, folders of frames and videos."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin as they start, and nothing here uses them
     from cadewatch import readout
     from inference.quality.instrument import quality_instrument
     from inference.quality.models import QualityModel

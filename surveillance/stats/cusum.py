@@ -6,7 +6,7 @@ A limit that took the baseline for the truth would raise twice the false alarms 
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,7 +15,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from surveillance.stats.groups import Tally
-from surveillance.stats.limits import SEED, Allowance, Budget, Limits, Steps, Values, cumulate, find_limits
+from surveillance.stats.limits import SEED, Allowance, Budget, Limits, Steps, Values, cumulate, find_limits, in_blocks
 
 # The change that each side is quickest to see: between a half more and a doubling, or the same fall.
 TUNED_RATIO = 1.85
@@ -127,7 +127,7 @@ def _rounded(value: float, step: float) -> float:
     return math.pow(step, round(math.log(value, step)))
 
 
-def _simulate(model: _Model, rng: Generator, streams: int, procedures: int, ratio: float = 1) -> Steps:
+def _simulate(model: _Model, rng: Generator, streams: int, procedures: int, ratio: float = 1) -> Iterator[Steps]:
     alerting = max(1 - model.extra_zeros, 0.05)
     # With the extra zeros, this gives the whole mean and dispersion that were seen.
     count, dispersion = model.count / alerting, max((1 + model.dispersion) * alerting - 1, LEAST_DISPERSION)
@@ -137,7 +137,8 @@ def _simulate(model: _Model, rng: Generator, streams: int, procedures: int, rati
         return counts * (rng.random(counts.shape) < alerting) if model.extra_zeros else counts
 
     expected, estimated = _estimate(draw(model.baseline, count), np.ones(model.baseline))
-    return _steps(draw(procedures, ratio * count), expected, estimated, expected)
+    for counts, mean, spread in in_blocks(draw(procedures, ratio * count), expected, estimated):
+        yield _steps(counts, mean, spread, mean)
 
 
 @cache
@@ -148,5 +149,6 @@ def _limits(model: _Model, budget: Budget | Allowance) -> Limits:
 @cache
 def _delay(model: _Model, found: Limits, ratio: float) -> float:
     side = 0 if ratio > 1 else 1
-    over = cumulate(_simulate(model, np.random.default_rng(SEED), 1000, LONGEST_DELAY, ratio)[side]) > found[side]
+    blocks = _simulate(model, np.random.default_rng(SEED), 1000, LONGEST_DELAY, ratio)
+    over = np.vstack([cumulate(block[side]) > found[side] for block in blocks])
     return float(np.where(over.any(1), over.argmax(1) + 1, LONGEST_DELAY).mean())

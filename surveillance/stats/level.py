@@ -44,9 +44,9 @@ def _steps(standardised: ArrayLike) -> Steps:
 
 @cache
 def _limits(baseline: int, budget: Budget | Allowance) -> Limits:
-    def simulate(rng: Generator, streams: int, procedures: int) -> Steps:
+    def simulate(rng: Generator, streams: int, procedures: int) -> list[Steps]:
         mean = rng.normal(0, baseline**-0.5, (streams, 1))
         sd = np.sqrt(rng.chisquare(baseline - 1, (streams, 1)) / (baseline - 1))
-        return _steps((rng.standard_normal((streams, procedures)) - mean) / sd)
+        return [_steps((rng.standard_normal((streams, procedures)) - mean) / sd)]
 
     return find_limits(simulate, budget)

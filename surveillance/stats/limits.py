@@ -1,6 +1,6 @@
 """Page's sum, and the limit on it that keeps to a budget of false alarms, found by seeded simulation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ LONGEST_SIMULATED = 1000
 # Limits are tried at these values, and read off between them.
 _TRIED = np.geomspace(0.5, 120, 22, dtype=np.float32)
 _ENOUGH_ALARMS = 12
+_VALUES_A_BLOCK = 15_000
 
 
 @dataclass(frozen=True)
@@ -62,24 +63,26 @@ def first_over(sums: Values, limit: float) -> int | None:
     return int(over[0]) + 1 if len(over) else None
 
 
-def onset(sums: Values) -> int:
-    """The index of the likeliest first changed procedure, in sums that end at an alarm: the one after the last zero."""
-    zeros = np.flatnonzero(sums <= 0)
-    return int(zeros[-1]) + 1 if len(zeros) else 0
+def in_blocks(*arrays: Values) -> Iterator[tuple[Values, ...]]:
+    """A few streams at a time, so that the work on them stays in the processor's cache."""
+    rows = max(1, _VALUES_A_BLOCK // arrays[0].shape[1])
+    return (tuple(array[first : first + rows] for array in arrays) for first in range(0, len(arrays[0]), rows))
 
 
-def find_limits(simulate: Callable[[Generator, int, int], Steps], budget: Budget | Allowance) -> Limits:
-    """`simulate(rng, streams, procedures)` draws unchanged streams, each against a baseline that it estimated."""
+def find_limits(simulate: Callable[[Generator, int, int], Iterable[Steps]], budget: Budget | Allowance) -> Limits:
+    """`simulate(rng, streams, procedures)` draws blocks of unchanged streams, each with an estimated baseline."""
     rng = np.random.default_rng(SEED)
     if isinstance(budget, Budget):
-        sides = simulate(rng, SIMULATED_STREAMS, budget.procedures)
-        return Limits(*(float(np.quantile(cumulate(steps).max(1), 1 - budget.chance)) for steps in sides))
+        blocks = simulate(rng, SIMULATED_STREAMS, budget.procedures)
+        highest = np.hstack([[cumulate(side).max(1) for side in block] for block in blocks])
+        return Limits(*(float(np.quantile(side, 1 - budget.chance)) for side in highest))
     length = min(budget.procedures, LONGEST_SIMULATED)
     streams = min(SIMULATED_STREAMS, SIMULATED_PROCEDURES // length)
     allowed = budget.alarms / budget.procedures * streams * length
     # The simulated count has an error of its own, and unlucky baselines raise their alarms in bunches.
     allowed /= 1 + 3 / max(allowed, 9) ** 0.5
-    return Limits(*(_limit_for(_alarms_with_restarts(steps), allowed) for steps in simulate(rng, streams, length)))
+    sides = zip(*simulate(rng, streams, length), strict=True)
+    return Limits(*(_limit_for(_alarms_with_restarts(np.vstack(side)), allowed) for side in sides))
 
 
 def _alarms_with_restarts(steps: Values) -> Values:

@@ -3,13 +3,18 @@
 A network has hundreds of endoscopists, each a column, and statsmodels' dense fit of that takes minutes.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
-from scipy.sparse import csr_array
 
 from surveillance.stats.limits import Values
+
+if TYPE_CHECKING:  # Django's start-up reaches this module, and should not pay for loading it.
+    from scipy.sparse import csr_array
 
 # Keeps the equations solvable where columns repeat each other, or a level has only zeros.
 _RIDGE = 1e-7

@@ -1,16 +1,21 @@
 """The ratio of two groups' rates, after allowing for who, where and on what images."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
-from scipy.sparse import csr_array, hstack
 
 from surveillance.stats import negative_binomial
 from surveillance.stats.cusum import columns
 from surveillance.stats.groups import Group, Tally
+
+if TYPE_CHECKING:  # Django's start-up reaches this module, and should not pay for loading it.
+    from scipy.sparse import csr_array
 
 QUALITY = "image quality"
 _LEAST_FREEDOM = 4
@@ -70,7 +75,7 @@ def _grades(grades: Sequence[int | str | None]) -> csr_array | None:
 def _levels(names: Sequence[str | None]) -> csr_array | None:
     """A column a level. Unknown is a level of its own."""
     levels, rows = np.unique([name or "" for name in names], return_inverse=True)
-    return csr_array((np.ones(len(rows)), (np.arange(len(rows)), rows))) if len(levels) > 1 else None
+    return scipy.sparse.csr_array((np.ones(len(rows)), (np.arange(len(rows)), rows))) if len(levels) > 1 else None
 
 
 def _slopes(scores: Sequence[Sequence[float] | None]) -> csr_array | None:
@@ -81,7 +86,7 @@ def _slopes(scores: Sequence[Sequence[float] | None]) -> csr_array | None:
         return None
     centred = np.zeros((len(scores), values.shape[1]))
     centred[known] = values - values.mean(0)
-    return csr_array(np.column_stack([centred, ~known]))
+    return scipy.sparse.csr_array(np.column_stack([centred, ~known]))
 
 
 def _regress(
@@ -90,12 +95,12 @@ def _regress(
     if any(len(side) < 2 or not any(t.flagged_frames for t in side) for side in (first, second)):
         return None
     flagged, frames = columns([*first, *second])
-    design = csr_array(np.column_stack([np.arange(len(frames)) >= len(first), np.ones(len(frames))]))
+    design = scipy.sparse.csr_array(np.column_stack([np.arange(len(frames)) >= len(first), np.ones(len(frames))]))
     rank, used, unused = 2, list[str](), list[str]()
     for name, term in terms.items():
         if term is None:
             continue
-        wider = hstack([design, term], format="csr")
+        wider = scipy.sparse.hstack([design, term], format="csr")
         products = (wider.T @ wider).toarray()
         wider_rank, without_group = (np.linalg.matrix_rank(p, hermitian=True) for p in (products, products[1:, 1:]))
         if wider_rank > without_group and len(frames) - wider_rank >= max(_LEAST_FREEDOM, len(frames) / 3):

@@ -8,13 +8,7 @@ from surveillance.stats.comparison import Comparison, Verdict
 from surveillance.stats.paired import PairedComparison
 
 POWER = 0.8
-USUAL_DISPERSION = 0.25
 _MOST = 10**7
-
-
-def procedures_a_side(ratio: float, dispersion: float = USUAL_DISPERSION, alpha: float = 0.05) -> int:
-    """To show a true `ratio`. The last term is Guenther's correction for the t distribution."""
-    return round(2 * dispersion * (_standard_errors(alpha) / math.log(ratio)) ** 2 + _quantile(alpha) ** 2 / 4)
 
 
 def more_needed(comparison: Comparison) -> tuple[int, int] | None:

@@ -44,15 +44,15 @@ class Spelling:
 
 
 def as_text(raw: Raw) -> str:
-    if isinstance(raw, float) and raw.is_integer():
-        raw = int(raw)
-    text = "" if raw is None else str(raw)
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+    if not isinstance(raw, str):
+        raw = "" if raw is None else str(int(raw) if isinstance(raw, float) and raw.is_integer() else raw)
+    return raw.strip() if raw.isascii() else unicodedata.normalize("NFC", raw.strip("\ufeff\u200b").strip())
 
 
 def plain(raw: Raw) -> str:
     """With full-width digits and unusual spaces made ordinary, and without a spreadsheet's mark of text."""
-    return " ".join(unicodedata.normalize("NFKC", as_text(raw)).split()).removeprefix("'")
+    text = raw if isinstance(raw, str) and raw.isascii() else unicodedata.normalize("NFKC", as_text(raw))
+    return " ".join(text.split()).removeprefix("'")
 
 
 def read_cell(raw: Raw, kind: Kind, spelling: Spelling) -> object:

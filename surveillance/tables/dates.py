@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
-from dateutil import parser
-
 from surveillance.tables.errors import CellError
 
 DATE_ORDERS = (("dmy", "Day first (25/04/2026)"), ("mdy", "Month first (04/25/2026)"))
@@ -94,6 +92,8 @@ def _year_first(match: re.Match[str], orders: set[str]) -> str:
 
 
 def _parse(text: str, default: datetime) -> datetime:
+    from dateutil import parser
+
     moment: datetime = parser.parse(text, default=default, tzinfos=_zone)
     return moment
 

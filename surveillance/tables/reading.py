@@ -139,7 +139,7 @@ def _body(header: _Header) -> tuple[list[Line], list[Problem]]:
     lines: list[Line] = []
     problems: list[Problem] = []
     for number, cells in header.sheet.lines:
-        texts = [as_text(cell) for cell in cells]
+        texts = list(map(as_text, cells))
         if not any(texts) or texts == headings or (texts[0].startswith("# ") and not any(texts[1:])):
             continue
         if len(lines) + len(problems) == MAX_ROWS:
@@ -150,7 +150,7 @@ def _body(header: _Header) -> tuple[list[Line], list[Problem]]:
         elif header.sheet.separator and _swallows_rows(texts, header.sheet.separator, width):
             problems.append(Problem(number, None, "a quotation mark is opened and not closed"))
         else:
-            lines.append((number, [*cells[:width], *[None] * (width - len(cells))]))
+            lines.append((number, cells if len(cells) == width else [*cells[:width], *[None] * (width - len(cells))]))
     return lines, problems
 
 

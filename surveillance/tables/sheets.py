@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from datetime import date, time, timedelta
 from typing import IO, Any
 
-from bs4.dammit import UnicodeDammit
-
 from surveillance.tables.errors import Problem, TableError, refusal
 from surveillance.tables.writing import FORMULA
 
@@ -45,10 +43,19 @@ def open_sheets(file: IO[bytes]) -> list[Sheet]:
         return _worksheets(data)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise refusal("this is an old .xls workbook, or one with a password: save it as plain xlsx or CSV")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = _decoded(data)
     if text is None or "\0" in text:
         raise refusal("this is neither an xlsx workbook nor readable text: save it as xlsx or as CSV UTF-8")
     return [Sheet(_text_lines(text, separator), separator=separator) for separator in SEPARATORS]
+
+
+def _decoded(data: bytes) -> str | None:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4.dammit import UnicodeDammit  # Slower to load than most tables are to read.
+
+        return UnicodeDammit(data, user_encodings=["windows-1252"]).unicode_markup
 
 
 def _text_lines(text: str, separator: str) -> Iterator[Line]:

@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 
 from surveillance.stats import negative_binomial, wording
 from surveillance.stats.assessment import assess
+from surveillance.stats.classical import holm
 from surveillance.stats.comparison import compare
 from surveillance.stats.groups import Group, Tally
 from surveillance.stats.paired import compare_pairs
 from surveillance.stats.regression import adjust, allow_for_quality
-from surveillance.stats.sample_size import more_needed, procedures_a_side
-from surveillance.stats.secondary import holm
+from surveillance.stats.sample_size import more_needed
 from tests.inference.clips import cadewatch
 
 QUINE = Path(__file__).parents[4] / "shared/data/stats/quine.csv"
@@ -118,10 +118,6 @@ def test_the_paired_test_agrees_with_scipy(pairs):
     assert ours.exact == (pairs == 10)
     assert ours.p_value == pytest.approx(theirs.pvalue, abs=1e-9 if ours.exact else 0.015)
     assert ours == compare_pairs(counted("a", before.tolist()[::-1]), counted("b", after.tolist()[::-1]))
-
-
-def test_sample_sizes_are_the_usual_ones():
-    assert [procedures_a_side(ratio) for ratio in (2, 1.5, 1.25)] == [9, 25, 80]
 
 
 def test_an_inconclusive_comparison_says_how_many_more_would_settle_it():

@@ -6,7 +6,7 @@ from scipy.stats import nbinom
 
 from surveillance.stats import cusum, level
 from surveillance.stats.groups import Tally
-from surveillance.stats.limits import Allowance, Budget, Steps, cumulate, find_limits, first_over, onset
+from surveillance.stats.limits import Allowance, Budget, Steps, cumulate, find_limits, first_over
 from tests.inference.clips import cadewatch
 
 # NIST/SEMATECH e-Handbook of Statistical Methods, 6.3.2.3.
@@ -32,7 +32,6 @@ def test_the_sum_gives_the_handbooks_answer():
     sums = cumulate(np.array(NIST) - 325 - 0.3175)
     assert first_over(sums, 4.1959) == 14
     assert sums[-3:] == pytest.approx([3.01, 4.94, 7.45], abs=0.005)
-    assert onset(sums[:14]) == 12
 
 
 @pytest.mark.parametrize(("shift", "published"), [(0, 117.59), (0.5, 17.35), (1.5, 3.75)])
@@ -45,7 +44,7 @@ def test_run_lengths_are_the_published_ones(shift, published):
 def test_the_limit_for_a_published_run_length_is_the_published_limit():
     def simulate(rng, streams, procedures):
         values = rng.standard_normal((streams, procedures))
-        return Steps(values - 0.5, -values - 0.5)
+        return [Steps(values - 0.5, -values - 0.5)]
 
     assert find_limits(simulate, Allowance(1000 / 117.59, 1000)) == pytest.approx((3, 3), abs=0.07)
 

@@ -1,0 +1,63 @@
+"""Two-sided p-values of the t-tests and the rank test, and Holm's correction.
+
+They are written out because loading scipy.stats or statsmodels takes longer than a whole comparison. The tests hold
+each against those libraries.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from surveillance.stats.permutation import Floats
+
+_EXACT_RANK_TEST_UP_TO_PAIRS = 2_500
+
+
+def t_test(first: Sequence[float] | Floats, second: Sequence[float] | Floats, *, pooled: bool) -> float | None:
+    """Student's or Welch's. None where neither side varies, and for Welch's where a side has one value."""
+    sides = np.asarray(first), np.asarray(second)
+    sizes = np.array([len(side) for side in sides])
+    if not any(np.ptp(side) for side in sides) or (sizes.min() < 2 and not pooled):
+        return None
+    squares = sizes * [side.var() for side in sides]
+    if pooled:
+        freedom = sizes.sum() - 2
+        variances = squares.sum() / freedom / sizes
+    else:
+        variances = squares / (sizes - 1) / sizes
+        freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    t = abs(sides[0].mean() - sides[1].mean()) / math.sqrt(variances.sum())
+    return float(2 * scipy.special.stdtr(freedom, -t))
+
+
+def mann_whitney(first: Sequence[float], second: Sequence[float]) -> float:
+    """Exact for small sides with no ties; otherwise by the normal approximation, corrected for ties and continuity."""
+    _, places, ties = np.unique([*first, *second], return_inverse=True, return_counts=True)
+    if len(ties) == 1:
+        return 1.0
+    size, total, pairs = len(first), len(places), len(first) * len(second)
+    u = (ties.cumsum() - (ties - 1) / 2)[places[:size]].sum() - size * (size + 1) / 2
+    u = min(u, pairs - u)
+    if len(ties) == total and pairs <= _EXACT_RANK_TEST_UP_TO_PAIRS:
+        return min(1.0, 2 * _splits_up_to(int(u), *sorted((size, total - size))) / math.comb(total, size))
+    variance = pairs / 12 * (total + 1 - (ties.astype(float) ** 3 - ties).sum() / (total * (total - 1)))
+    return min(1.0, float(2 * scipy.special.ndtr((u + 0.5 - pairs / 2) / math.sqrt(variance))))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return list(map(float, np.minimum(stepped, 1)[np.argsort(order)]))
+
+
+def _splits_up_to(u: int, smaller: int, larger: int) -> int:
+    """The splits with each U are the coefficients of the product of (1 - q^(larger + i)) ÷ (1 - q^i)."""
+    splits = [1] + [0] * u
+    for i in range(1, smaller + 1):
+        for k in range(u, larger + i - 1, -1):
+            splits[k] -= splits[k - larger - i]
+        for k in range(i, u + 1):
+            splits[k] += splits[k - i]
+    return sum(splits)
