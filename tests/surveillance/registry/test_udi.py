@@ -1,6 +1,8 @@
 import pytest
 from django.core.exceptions import ValidationError
 
+from surveillance.registry.models import SoftwareVersion
+from surveillance.registry.records import register
 from surveillance.registry.udi import clean_udi_di, printed
 
 
@@ -27,3 +29,10 @@ def test_valid_identifiers(typed, stored):
 def test_invalid_identifiers(typed):
     with pytest.raises(ValidationError):
         clean_udi_di(typed)
+
+
+def test_each_version_has_its_identifier_and_two_may_share_one(registry):
+    identifiers = {"3.0": "09506000134352", "3.1": "09506000134352", "4.0": "+A123BJC5D6E71G"}
+    for name, udi_di in identifiers.items():
+        register(SoftwareVersion, product=registry.product, name=name, udi_di=udi_di)
+    assert dict(SoftwareVersion.objects.exclude(udi_di="").values_list("name", "udi_di")) == identifiers
