@@ -35,6 +35,17 @@ def of_staff(request: HttpRequest) -> Iterator[Need]:
     for pk, number in flagged.values_list("pk", "number").distinct()[:MOST_NAMED]:
         text = f"The records behind report {number} have changed since its issue."
         yield Need("warning", text, reverse("reports:report", args=[pk]))
+    unsent = visible(Report, request.user).filter(
+        issued_at__gte=lately,
+        vendor__isnull=False,
+        draft__isnull=False,
+        deliveries=None,
+        acknowledgement=None,
+        superseded_by=None,
+    )
+    for pk, number in unsent.values_list("pk", "number")[:MOST_NAMED]:
+        text = f"Report {number} was mailed to nobody: its vendor had no contact."
+        yield Need("warning", text, reverse("reports:report", args=[pk]))
     worse = visible(Upgrade, request.user).filter(
         decisions__verdict=Verdict.WORSE, decisions__decided_at__gte=lately, withdrawn=False
     )

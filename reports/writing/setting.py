@@ -59,9 +59,14 @@ def devices(evidence: Evidence) -> c.Section:
 
 def plan(evidence: Evidence) -> c.Section:
     blocks: list[c.Block] = [c.Text(INDICATOR)] if any(one.pk for one in evidence.plans) else []
-    if unplanned := [one.site.name for one in evidence.plans if not one.pk]:
-        where = evidence.screen.name("; ".join(unplanned))
-        blocks.append(c.Text(f"No plan had been signed for {where}, so nothing was monitored there."))
+    if unplanned := [one.site for one in evidence.plans if not one.pk]:
+        where = evidence.screen.name("; ".join(site.name for site in unplanned))
+        # An upgrade keeps the terms that it opened with, whatever plan is signed afterwards.
+        if evidence.order.upgrade and Plan.objects.filter(site__in=unplanned).exists():
+            text = f"No plan had been signed for {where} when the upgrade was recorded, so its test has the default"
+            blocks.append(c.Text(f"{text} terms. Any alerts and control charts come from a plan signed since."))
+        else:
+            blocks.append(c.Text(f"No plan had been signed for {where}, so nothing was monitored there."))
     if signed := [one for one in evidence.plans if one.pk]:
         names = "; ".join(f"{one}, signed in {month_of(one.signed_at, evidence.zone):%B %Y}" for one in signed)
         blocks.append(c.Text(f"{evidence.screen.name(names)}."))

@@ -89,6 +89,7 @@ def unit_states(user: User, deployments: Q | None = None) -> list[UnitState]:
         (w["site"], w["unit"]): w for w in Watch.objects.filter(unit__in=running.values("unit")).values(*WATCHED)
     }
     planned = set(Plan.objects.values_list("site", flat=True))
+    in_force = {(site, unit): pk for pk, site, unit in baselines_in_force().values_list("pk", "site", "unit")}
     flagged = set(baselines_in_force().filter(flags__isnull=False).values_list("pk", flat=True))
     alerts: dict[tuple[int, int | None, int | None], set[int]] = defaultdict(set)
     live = Alarm.objects.filter(restart_after=None)
@@ -98,6 +99,8 @@ def unit_states(user: User, deployments: Q | None = None) -> list[UnitState]:
     for row in running.order_by("room__site__name", "room__name").values(*RUNNING):
         site, unit = row["room__site"], row["unit"]
         watch = watches.get((site, unit), {})
+        # Until a worker has caught up with a signature, the watch would still ask for it.
+        current = watch if watch.get("baseline") == in_force.get((site, unit)) else {}
         own = sorted(alerts[site, unit, None] | alerts[site, None, row["version"]])
         states.append(
             UnitState(
@@ -107,7 +110,7 @@ def unit_states(user: User, deployments: Q | None = None) -> list[UnitState]:
                 name=f"{row['unit__product__name']} {row['unit__serial_number']}",
                 room=row["room__name"],
                 version=row["version__name"],
-                state="alert" if own else _state(watch, flagged, now) if site in planned else "no_plan",
+                state="alert" if own else _state(current, flagged, now) if site in planned else "no_plan",
                 detail=watch.get("detail", ""),
                 baseline=watch.get("baseline"),
                 last_at=watch.get("last_at") and watch["last_at"].astimezone(ZoneInfo(row["room__site__time_zone"])),

@@ -27,7 +27,7 @@ def version(deployment: Deployment) -> Link:
 
 def placed(room: Room | None) -> str | None:
     """A room, with its site beneath."""
-    return room and subtitled(Link(room.name, room.get_absolute_url()), room.site.name)
+    return subtitled(Link(room.name, room.get_absolute_url()), room.site.name) if room else None
 
 
 def state(record: Record) -> Badge:

@@ -57,6 +57,10 @@ class Vendor(Record):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def has_contact(self) -> bool:
+        return self.contacts.filter(retired=False).exists()
+
 
 class Contact(Record):
     scope = Scope(site=None)
