@@ -15,10 +15,10 @@ from reportlab.pdfbase.ttfonts import TTFont
 from svglib.svglib import svg2rlg
 
 from reports.content import Block, Bullets, Chart, Figures, Finding, Note, Notice, Subheading, Table, Text
-from surveillance.drift import chart, typefaces
+from surveillance.drift import chart_style, typefaces
 
-INK, MUTED, LINE = map(HexColor, (chart.INK, chart.MUTED, chart.LINE))
-ACCENT, SOFT, WARNING, WARNING_SOFT = map(HexColor, ("#0b6b77", "#f1f6f7", "#7a4d00", "#fdf2d9"))
+INK, MUTED, LINE, ACCENT = map(HexColor, (chart_style.INK, chart_style.MUTED, chart_style.LINE, chart_style.ACCENT))
+SOFT, WARNING, WARNING_SOFT = map(HexColor, ("#f1f6f7", "#7a4d00", "#fdf2d9"))
 TALLEST_CHART = 380
 LONGEST_UNBROKEN_TABLE = 14
 _EVERYWHERE = ((0, 0), (-1, -1))

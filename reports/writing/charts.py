@@ -1,6 +1,5 @@
 """Charts by month, as SVG. They show no single procedure, day or unit."""
 
-import io
 from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import cycle
@@ -9,15 +8,21 @@ from math import ceil, nan
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from surveillance.drift import typefaces
-from surveillance.drift.chart import INK, LINE, MUTED, font
+from surveillance.drift.chart_style import (
+    ACCENT,
+    BAD,
+    HIGHEST_SHARE,
+    INK,
+    MUTED,
+    font,
+    make_plain,
+    shortened,
+    svg_of,
+)
 
 ByMonth = Mapping[date, float]
-STYLES = (("D", "#0b6b77"), ("o", "#52636e"), ("s", "#7a4586"), ("^", "#3d4f9c"))
-LIMIT = "#a32020"
+STYLES = (("D", ACCENT), ("o", "#52636e"), ("s", "#7a4586"), ("^", "#3d4f9c"))
 LONGEST_NAME, MOST_LABELS, LEGEND_COLUMNS = 22, 12, 3
-# A sum grows without end while its alert is open. Drawn whole, it would flatten the limit onto the axis.
-HIGHEST_SHARE = 2.5
 
 
 def fpd_svg(months: Sequence[date], versions: Mapping[str, ByMonth], counts: Mapping[date, int]) -> str:
@@ -25,8 +30,7 @@ def fpd_svg(months: Sequence[date], versions: Mapping[str, ByMonth], counts: Map
     picture = Figure(figsize=(6.7, height_in))
     axes = _axes(picture, (0.44 / height_in, 1.58 / height_in), months, "Mean FPD", counts)
     for (name, means), (marker, colour) in zip(reversed(list(versions.items())), cycle(STYLES), strict=False):
-        label = typefaces.printable(name)
-        label = (f"{label[:10]}…{label[11 - LONGEST_NAME :]}" if label[LONGEST_NAME:] else label).replace("$", r"\$")
+        label = shortened(name, LONGEST_NAME).replace("$", r"\$")
         axes.plot(_series(months, means), marker=marker, color=colour, lw=1.2, markersize=5, label=label, clip_on=False)
     axes.set_ylim(0, 1.12 * max((mean for means in versions.values() for mean in means.values()), default=0) or 1)
     axes.yaxis.set_major_formatter("{x:g}%")
@@ -39,7 +43,7 @@ def fpd_svg(months: Sequence[date], versions: Mapping[str, ByMonth], counts: Map
         reverse=True,
         borderpad=0,
     )
-    return _svg(picture)
+    return svg_of(picture)
 
 
 def control_svg(
@@ -54,13 +58,13 @@ def control_svg(
     bottom = _axes(picture, (0.135, 0.39), months, "Highest sum", counts)
     for sign, shares in ((1, rises), (-1, falls)):
         heights = [sign * min(shares.get(month, 0), HIGHEST_SHARE) for month in months]
-        colours = [LIMIT if abs(height) > 1 else STYLES[1][1] for height in heights]
+        colours = [BAD if abs(height) > 1 else STYLES[1][1] for height in heights]
         bottom.bar(range(len(months)), heights, width=min(0.5, len(months) / 16), color=colours)
-        bottom.axhline(sign, color=LIMIT, linewidth=0.9, linestyle=(0, (5, 3)))
+        bottom.axhline(sign, color=BAD, linewidth=0.9, linestyle=(0, (5, 3)))
     low, high = (1.1 * min(max(1.2, *shares.values()), HIGHEST_SHARE) for shares in (falls, rises))
     bottom.set_ylim(-low, high)
     bottom.set_yticks([-1, 0, 1], ["Fall", "0", "Rise"])
-    return _svg(picture)
+    return svg_of(picture)
 
 
 def _series(months: Sequence[date], values: ByMonth) -> list[float]:
@@ -72,13 +76,9 @@ def _axes(
     picture: Figure, place: tuple[float, float], months: Sequence[date], label: str, counts: Mapping[date, int] | None
 ) -> Axes:
     axes = picture.add_axes((0.09, place[0], 0.9, place[1]))
-    axes.set(xlim=(-0.5, len(months) - 0.5), xticks=[], axisbelow=True)
-    axes.spines[["left", "right", "top"]].set_visible(False)
-    axes.spines["bottom"].set_color(MUTED)
-    axes.grid(axis="y", color=LINE, linewidth=0.6)
+    axes.set(xlim=(-0.5, len(months) - 0.5), xticks=[])
+    make_plain(axes, "y", label_size=8)
     axes.locator_params(axis="y", nbins=4)
-    axes.tick_params(colors=MUTED, labelsize=8, labelfontfamily=font(9).get_family()[0])
-    axes.tick_params(axis="y", length=0)
     axes.set_ylabel(label, color=INK, fontproperties=font(9))
     if counts is not None:
         shown = list(enumerate(months))[:: ceil(len(months) / MOST_LABELS)]
@@ -87,9 +87,3 @@ def _axes(
             [n for n, _ in shown], [f"{m:%b %Y}\n{size}" for (_, m), size in zip(shown, sizes, strict=True)]
         )
     return axes
-
-
-def _svg(picture: Figure) -> str:
-    svg = io.StringIO()
-    picture.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return svg.getvalue()[svg.getvalue().index("<svg") :]

@@ -1,15 +1,12 @@
 """The comparison's chart, as SVG for pages and reports alike. Needs no Django."""
 
-import io
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
 
-from surveillance.drift import typefaces
+from surveillance.drift.chart_style import ACCENT, INK, MUTED, font, make_plain, shortened, svg_of
 from surveillance.stats.comparison import Comparison
 from surveillance.stats.groups import Description, Group
 from surveillance.stats.wording import figure
@@ -17,8 +14,7 @@ from surveillance.stats.wording import figure
 # More marks than this only hide each other, and swell the file.
 MOST_MARKS = 200
 LONGEST_NAME = 44
-INK, MUTED, LINE = "#17252e", "#566773", "#dbe2e7"
-STYLES = (("o", "#52636e"), ("D", "#0b6b77"))
+STYLES = (("o", "#52636e"), ("D", ACCENT))
 
 
 def caption(groups: Sequence[Group]) -> str:
@@ -32,25 +28,18 @@ def comparison_svg(groups: Sequence[Group], comparison: Comparison, *, width_in:
     picture = Figure(figsize=(width_in, 2.5))
     axes = picture.add_axes((0.015, 0.19, 0.965, 0.81))
     widest = max((fpd for group in groups for fpd in group.fpd_percents), default=0) or 1
-    axes.set(xlim=(-0.012 * widest, 1.08 * widest), ylim=(1.5, -0.6), yticks=[], axisbelow=True)
+    axes.set(xlim=(-0.012 * widest, 1.08 * widest), ylim=(1.5, -0.6), yticks=[])
     for row, (group, description) in enumerate(zip(groups, comparison.groups, strict=True)):
         _draw_group(axes, row, group, description)
-    axes.grid(axis="x", color=LINE, linewidth=0.6)
-    axes.spines[["left", "right", "top"]].set_visible(False)
-    axes.spines["bottom"].set_color(MUTED)
+    make_plain(axes, "x")
     axes.xaxis.set_major_formatter("{x:g}%")
-    axes.tick_params(colors=MUTED, labelsize=9, labelfontfamily=_families()[0])
     axes.set_xlabel("FPD: the share of a procedure's measured frames with a box", color=MUTED, fontproperties=font(9))
-    svg = io.StringIO()
-    picture.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return svg.getvalue()[svg.getvalue().index("<svg") :]
+    return svg_of(picture)
 
 
 def _draw_group(axes: Axes, row: int, group: Group, description: Description) -> None:
     marker, colour = STYLES[row]
-    name = typefaces.printable(group.name)
-    if len(name) > LONGEST_NAME:
-        name = f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}"
+    name = shortened(group.name, LONGEST_NAME)
     mean = description.mean_fpd_percent
     finding = "no procedures" if mean is None else f"mean {figure(mean)}%, n = {description.n:,}"
     axes.text(
@@ -71,15 +60,3 @@ def _draw_group(axes: Axes, row: int, group: Group, description: Description) ->
     size = (6.5 if len(fpds) < 50 else 3.5) * (0.85 if marker == "D" else 1)
     axes.plot(fpds, heights, marker, color=colour, markersize=size, markeredgecolor="white", markeredgewidth=0.4)
     axes.plot([mean, mean], [row - 0.27, row + 0.27], color=INK, linewidth=2, solid_capstyle="butt")
-
-
-@cache
-def _families() -> list[str]:
-    files = (typefaces.REGULAR, *typefaces.FALLBACKS)
-    for file in files:
-        fontManager.addfont(file)
-    return [FontProperties(fname=file).get_name() for file in files]
-
-
-def font(size: float) -> FontProperties:
-    return FontProperties(family=_families(), size=size)

@@ -1,6 +1,5 @@
 """Control charts, as SVG for pages and PDFs alike."""
 
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,15 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from surveillance.drift import typefaces
-from surveillance.drift.chart import INK, LINE, MUTED, font
+from surveillance.drift.chart_style import ACCENT, BAD, HIGHEST_SHARE, INK, MUTED, font, make_plain, svg_of
 from surveillance.monitoring.drawings import Drawing, drawing_of
 from surveillance.monitoring.models import Stream, StreamKind
 
-ACCENT, BAD, BAND = "#0b6b77", "#a32020", "#e9f2f3"
+BAND = "#e9f2f3"
 # Of the picture's width. The page's style lays its links over the same stretch.
 LEFT, WIDTH = 0.08, 0.9
-# A sum grows without end while its alert is open. Drawn whole, it would flatten the limit onto the axis.
-HIGHEST_SHARE = 2.5
 MOST_IN_A_PDF = 1500
 MOST_LABELS = 6
 AXES = {
@@ -44,13 +41,13 @@ def drawing_svg(drawing: Drawing, *, width_in: float = 6.7) -> str:
         _plain(axes, count)
     if not count:
         top.text(0.5, 0.5, "No data", transform=top.transAxes, ha="center", color=MUTED, fontproperties=font(11))
-        return _svg(picture)
+        return svg_of(picture)
     _draw_values(top, drawing)
     _draw_sums(bottom, drawing)
     _draw_marks(top, bottom, drawing)
     ticks = sorted({round(place) for place in np.linspace(0.06 * (count - 1), 0.94 * (count - 1), 5)})
     bottom.set_xticks(ticks, [drawing.days[place] for place in ticks])
-    return _svg(picture)
+    return svg_of(picture)
 
 
 def _draw_values(axes: Axes, drawing: Drawing) -> None:
@@ -113,17 +110,7 @@ def _stepped(values: Sequence[float]) -> list[float]:
 
 
 def _plain(axes: Axes, count: int) -> None:
-    axes.set(xlim=(-0.5, max(count, 1) - 0.5), xticks=[], axisbelow=True)
-    axes.spines[["left", "right", "top"]].set_visible(False)
-    axes.spines["bottom"].set_color(MUTED)
-    axes.grid(axis="y", color=LINE, linewidth=0.6)
-    axes.tick_params(colors=MUTED, labelsize=9, labelfontfamily=font(9).get_family()[0])
-    axes.tick_params(axis="y", length=0)
+    axes.set(xlim=(-0.5, max(count, 1) - 0.5), xticks=[])
+    make_plain(axes, "y")
     if not count:
         axes.set_axis_off()
-
-
-def _svg(picture: Figure) -> str:
-    svg = io.StringIO()
-    picture.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return svg.getvalue()[svg.getvalue().index("<svg") :]

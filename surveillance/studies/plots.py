@@ -1,6 +1,5 @@
 """A study's plots, as SVG for pages, reports and files alike. Needs no Django."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,15 +7,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from surveillance.drift import typefaces
-from surveillance.drift.chart import INK, LINE, MUTED, font
+from surveillance.drift.chart_style import (
+    ACCENT,
+    INK,
+    LINE,
+    MUTED,
+    font,
+    shortened,
+    svg_of,
+)
 from surveillance.stats.validation.decisions import THRESHOLDS
 from surveillance.stats.validation.design import Design
 from surveillance.stats.validation.wording import Figures
 
 WIDTH_IN = 6.7
 LONGEST_NAME = 30
-ACCENT = "#0b6b77"
 # Each differs from the others in its dashes and its marker, as well as in colour.
 STYLES = (
     (ACCENT, "-", "o"),
@@ -81,7 +86,7 @@ def _curves(section: str, opening: str, scores: Sequence[tuple[str, Figures]]) -
         f"{opening}Left: ROC curve, with a mark at the cut-off. Right: decision curve of {rule}. The thin lines are"
         " chance, and acting on every case or on none."
     )
-    return _plot(section, picture, caption)
+    return Plot(section, svg_of(picture), caption)
 
 
 def _readers(groups: Sequence[Figures]) -> Plot:
@@ -97,7 +102,7 @@ def _readers(groups: Sequence[Figures]) -> Plot:
         axes.set(yticks=range(len(groups)), yticklabels=[g["name"] for g in groups], ylim=(len(groups) - 0.4, -0.5))
         axes.set_xlim(max(-1, axes.get_xlim()[0]), 101)
         _dress(axes, f"{measure.capitalize()}, %", "")
-    return _plot("readers", picture, "Each diamond is a group, with its 95% interval. Each ring is one reader.")
+    return Plot("readers", svg_of(picture), "Each diamond is a group, with its 95% interval. Each ring is one reader.")
 
 
 def _grades(design: Design, graded: Figures) -> Plot:
@@ -124,12 +129,11 @@ def _grades(design: Design, graded: Figures) -> Plot:
     axes.invert_yaxis()
     _dress(axes, _short(graded["score"]), _short(design.grade))
     caption = f"{graded['score']} by {design.grade}: the range, the quartiles, the median, and the mean as a diamond."
-    return _plot("grades", picture, caption)
+    return Plot("grades", svg_of(picture), caption)
 
 
 def _short(name: str) -> str:
-    name = typefaces.printable(name)
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}"
+    return shortened(name, LONGEST_NAME)
 
 
 def _dress(axes: Axes, across: str, up: str) -> None:
@@ -142,9 +146,3 @@ def _dress(axes: Axes, across: str, up: str) -> None:
         label.set_fontproperties(font(9))
     axes.set_xlabel(across, color=MUTED, fontproperties=font(9), parse_math=False)
     axes.set_ylabel(up, color=MUTED, fontproperties=font(9), parse_math=False)
-
-
-def _plot(section: str, picture: Figure, caption: str) -> Plot:
-    svg = io.StringIO()
-    picture.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return Plot(section, svg.getvalue()[svg.getvalue().index("<svg") :], caption)
