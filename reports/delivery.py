@@ -39,6 +39,8 @@ def deliver(report: Report, pdf: bytes) -> int:
 def send_to_new_contacts(report: Report) -> None:
     if report.vendor is None:
         raise ValidationError("This report is internal. It goes to no vendor.")
+    if report.successor:
+        raise ValidationError(f"Report {report.successor.number} has superseded this one. Send that one instead.")
     try:
         queued = deliver(report, store.read(report))
     except store.StoredReportError as error:

@@ -47,12 +47,18 @@ def dispute_overdue(dispute: Dispute) -> None:
 
 def dispute_closed(dispute: Dispute) -> None:
     subject = f"{dispute} of report {dispute.report.number}: {dispute.get_outcome_display().lower()}"
-    _send([dispute.raised_by.email, *contacts_of(dispute.report)], subject, dispute.answer, _in_portal(dispute))
+    _send([*_raiser(dispute), *contacts_of(dispute.report)], subject, dispute.answer, _in_portal(dispute))
 
 
 def clip_released(clip: ReleasedClip) -> None:
     dispute = clip.dispute
-    _send([dispute.raised_by.email], f"{clip} was released into {dispute}", "Sign in to view it.", _in_portal(dispute))
+    _send(_raiser(dispute), f"{clip} was released into {dispute}", "Sign in to view it.", _in_portal(dispute))
+
+
+def _raiser(dispute: Dispute) -> list[str]:
+    """Nobody, once they have left the vendor."""
+    person = dispute.raised_by
+    return [person.email] if person.is_active and person.vendor_id == dispute.report.vendor_id else []
 
 
 def _in_portal(dispute: Dispute) -> str:
@@ -60,7 +66,7 @@ def _in_portal(dispute: Dispute) -> str:
 
 
 def _staff(site: Site | None, roles: frozenset[Role]) -> list[str]:
-    return list(User.objects.responsible_for(site.pk if site else None, roles).values_list("email", flat=True))
+    return User.objects.addresses_to_tell(site.pk if site else None, roles)
 
 
 def _send(to: Iterable[str], subject: str, text: str, path: str, key: Model | None = None) -> None:

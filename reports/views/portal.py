@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -41,7 +41,9 @@ class PortalFilters(Filters):
 
 
 def released() -> QuerySet[ReleasedClip]:
-    return ReleasedClip.objects.filter(withdrawn=False, procedure__video__erased_at=None)
+    """Not those that a corrected deployment has since shown to be of another vendor's device."""
+    own = Q(procedure__deployment__version__product__vendor=F("dispute__report__vendor"))
+    return ReleasedClip.objects.filter(own, withdrawn=False, procedure__video__erased_at=None)
 
 
 def disputes_of(report: Report) -> list[Any]:

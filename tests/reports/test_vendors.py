@@ -23,7 +23,7 @@ from surveillance.monitoring import handling
 from surveillance.outbox.models import Mail
 from surveillance.outbox.tasks import send_waiting_mail
 from surveillance.registry.deployments import deploy
-from surveillance.registry.models import Contact, Product, Room, SoftwareVersion, Unit, Vendor
+from surveillance.registry.models import Contact, Deployment, Product, Room, SoftwareVersion, Unit, Vendor
 from surveillance.registry.records import register
 from tests.conftest import PASSWORD, free_port
 from tests.reports.reported import FEBRUARY, comparison, issued, periodic
@@ -189,6 +189,25 @@ def test_a_dispute_has_an_owner_a_due_date_and_a_signed_outcome(upgraded, report
     assert (set(told), audit_problems()) == ({vendor.user.email, "vigilance@acme.example"}, [])
 
 
+def test_a_superseded_report_is_mailed_to_nobody_new(upgraded, report, signer, api_as):
+    right = issued(draft_report(same_subject(report, supersedes=report, correction="Recounted.")), signer)
+    register(Contact, vendor=upgraded.vendor, name="New", email="new@acme.example")
+    refusal = api_as("officer").post(f"/api/v1/reports/{report.pk}/send/")
+    assert (refusal.status_code, right.number in refusal.text) == (400, True)
+    assert not Mail.objects.filter(recipient="new@acme.example").exists()
+
+
+def test_a_disputes_answer_is_not_mailed_to_one_who_has_left_the_vendor(upgraded, report, signer, make_user):
+    leaver = make_user("vendor", vendor=upgraded.vendor)
+    dispute = disputes.raise_dispute(report, leaver, "The colons were dirtier.")
+    leaver.is_active = False
+    leaver.save()
+    disputes.close_dispute(dispute, signer, "upheld", "We counted again.")
+    assert [mail.recipient for mail in Mail.objects.filter(body__contains="counted again")] == [
+        "vigilance@acme.example"
+    ]
+
+
 def test_only_a_clip_that_an_officer_viewed_and_released_reaches_the_vendor(registry, signer, api_as, blank_charts):
     (procedure,) = make_procedures(registry.room, AFTER, [30], events=2, playable=True, quality=None)
     (uncounted,) = make_procedures(registry.room, AFTER - timedelta(days=30), [30], quality=None)
@@ -218,6 +237,11 @@ def test_only_a_clip_that_an_officer_viewed_and_released_reaches_the_vendor(regi
     assert vendor.get(address).status_code == 404
     address = f"/api/v1/vendor/clips/{release(officer).json()['clips'][1]['number']}/video/"
     assert vendor.get(address).status_code == 200
+    ran = Deployment.objects.filter(pk=procedure.deployment_id)
+    other = register(Product, vendor=register(Vendor, name="Other"), name="Theirs")
+    ran.update(version=register(SoftwareVersion, product=other, name="9"))
+    assert vendor.get(address).status_code == 404
+    ran.update(version=registry.version)
     opt_out(procedure)
     assert vendor.get(address).status_code == 404
     disputes.close_dispute(dispute, signer, "upheld", "It stands.")
