@@ -64,7 +64,7 @@ def causes(evidence: Evidence) -> c.Section:
     for finding in evidence.findings:
         first, second = finding.arms
         if first.version and second.version and first.version != second.version:
-            changed = cause_changes(first.version, second.version, sites=evidence.sites)
+            changed = cause_changes(first.version, second.version, sites=evidence.sites, since=since, until=until)
         else:
             before, after = (Procedure.objects.filter(pk__in=_ids(arm)) for arm in finding.arms)
             changed = changes_between(before, after, (first.group.name, second.group.name)) if blocks else None

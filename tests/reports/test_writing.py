@@ -9,11 +9,13 @@ from reports import issuing, store
 from reports.drafting import draft_report
 from reports.orders import Order
 from reports.verification import recompute
-from reports.writing import vigilance
+from reports.writing import charts, vigilance
+from surveillance.analyses.models import Span
 from surveillance.drift import tasks as drift_tasks
 from surveillance.drift.models import Upgrade
 from surveillance.lesions.marking import mark_interval
 from surveillance.monitoring import handling
+from surveillance.plans.baselines import propose, sign_baseline
 from surveillance.plans.plans import sign_plan
 from surveillance.registry.deployments import deploy, record_upgrade
 from surveillance.registry.models import Product, SoftwareVersion, Unit, Vendor
@@ -103,6 +105,32 @@ def test_quality_causes_and_the_sites_own_check(registry, make_user):
     assert "reviewed frames of PolypEye 1.0" in said["Instrument and its validation"]
     assert "the check of the detector" in " ".join(recompute(bytes(draft.snapshot)).not_recomputed)
     assert UNCHECKED in pages(issuing.preview(draft), "comparison")[0]
+
+
+def test_a_periodic_report_says_nothing_of_causes_reviewed_outside_its_period(registry, make_user, blank_charts):
+    record_upgrade([registry.unit], registry.next_version, UPGRADE)
+    old, new, far = registry.version, registry.next_version, timedelta(days=45)
+    make_procedures(registry.room, BEFORE - timedelta(days=25), [100] * 2, events=4, quality=None)
+    make_procedures(registry.room, AFTER + far, [100] * 2, events=4, quality=None)
+    reviewed_causes(make_user, {old: ["folds"], new: ["bubbles"]}, size=8)
+    count(registry.room, BEFORE, OLD)
+    count(registry.room, AFTER, NEW)
+    said = sections(periodic(registry, FEBRUARY, MARCH))
+    assert "PolypEye 2.0 against PolypEye 1.0" in said["Tests"]
+    assert said["Causes of false positives"] == "No sample of these events has been reviewed."
+
+
+def test_the_control_chart_counts_a_procedure_once_after_a_change_of_span(registry, signer, monkeypatch):
+    for span in Span:
+        watched.count(registry.room, watched.USUAL + watched.USUAL[:3], 0, span=span)
+    watched.watch(registry, signer)
+    sign_plan(signer, registry.site, **watched.PLAN, span=Span.WITHDRAWAL, reason="As the vendor counts")
+    sign_baseline(signer, propose(registry.unit, registry.site), reason="The span changed")
+    assert len(watched.chart()) == 6
+    counted = []
+    monkeypatch.setattr(charts, "control_svg", lambda *figures: counted.append(figures[-1]) or "<svg/>")
+    periodic(registry, date(2026, 1, 1), date(2026, 1, 1))
+    assert counted == [{date(2026, 1, 1): 3}]
 
 
 def test_a_check_at_one_site_does_not_speak_for_another(registry, make_user, signer, blank_charts):
