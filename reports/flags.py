@@ -11,7 +11,7 @@ from audit.context import current_reason
 from reports.models import CountedProcedure, Draft, Flag, Frozen, Kind, Report
 from surveillance.analyses.counts import ProcedureCounts, counts_of
 from surveillance.intake.models import Procedure
-from surveillance.registry.signals import DeploymentChange, Effect
+from surveillance.registry.signals import DeploymentChange
 
 Counted = Mapping[int, tuple[int, list[float | None]]]
 """By procedure id: its version's id, and its counts."""
@@ -57,20 +57,13 @@ def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
 
 def list_affected_reports(change: DeploymentChange, **kwargs: Any) -> None:
     """Runs after intake has moved the procedures, which is what flags a report."""
-    if not change.windows:
-        return
-    inside = Q()
-    for window in change.windows:
-        ends = Q(started_at__lt=window.end) if window.end else Q()
-        inside |= Q(room=window.room_id, started_at__gte=window.start) & ends
-    touched = set(Procedure.objects.filter(inside).values_list("pk", flat=True))
+    touched = set(Procedure.objects.filter(change.covers()).values_list("pk", flat=True))
     versions = change.version_ids
     about = Q(reference__in=versions) | Q(compared__in=versions) | Q(product__versions__in=versions)
     flagged = Report.objects.filter(pk__in=Flag.objects.values("report"), superseded_by=None)
     for report in flagged.filter(pk__in=Report.objects.filter(about)).defer("snapshot") if touched else ():
         if moved := len(touched & changes(report).keys()):
-            detail = f"{moved} of its procedures {'changes' if moved == 1 else 'change'}"
-            change.effects.append(Effect("Reports that are flagged", str(report), report.get_absolute_url(), detail))
+            change.flagged("Reports", str(report), report.get_absolute_url(), moved)
 
 
 def _changes(frozen: Frozen, then: Counted, only: Procedure | None = None) -> dict[int, str]:

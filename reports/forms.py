@@ -6,6 +6,7 @@ from reports.models import Outcome, Paper, Schedule, Signers
 from reports.orders import LONGEST_TEXT
 from surveillance.accounts.models import User
 from surveillance.analyses.models import Instrument, Span
+from surveillance.intake.forms import ReasonForm
 from surveillance.pages.signing import SigningForm
 from surveillance.registry.models import Product, Site, SoftwareVersion
 
@@ -84,10 +85,6 @@ class CorrectionForm(RedraftForm):
 
 class SignForm(SigningForm):
     sha256 = forms.CharField(widget=forms.HiddenInput)
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=1000)
 
 
 class ScheduleForm(forms.Form):

@@ -9,6 +9,8 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
+from audit.models import Signature
+from audit.signatures import signatures_of
 from reports.content import Content, new_number
 from reports.months import in_months
 from surveillance.access.rules import OVERSEERS
@@ -154,6 +156,11 @@ class Report(Frozen):
 
     def get_absolute_url(self) -> str:
         return reverse("reports:report", args=[self.pk])
+
+    @property
+    def signatures(self) -> models.QuerySet[Signature]:
+        """Its draft's."""
+        return signatures_of(Draft, [self.draft_id] if self.draft_id else [])
 
     @property
     def successor(self) -> "Report | None":

@@ -1,24 +1,20 @@
-from typing import Any
-
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from audit.signatures import signatures_of
 from reports import clips
-from reports.api.files import download
 from reports.disputes import assign_dispute, close_dispute
 from reports.models import Dispute, Outcome, ReleasedClip
 from reports.orders import LONGEST_TEXT
 from reports.views.disputes import event_of, listed
 from surveillance.access.rules import MANAGERS, OFFICERS, OVERSEERS, Rule, only
 from surveillance.accounts.models import User
-from surveillance.pages.api import ReadEndpoint, ReasonSerializer, RecordSerializer, VisibleRecord
-from surveillance.pages.signing import SignatureSerializer, SigningSerializer
+from surveillance.pages.api import ReadEndpoint, ReasonSerializer, RecordSerializer, VisibleRecord, download
+from surveillance.pages.signing import Signatures, SigningSerializer
 
 CLIP = "procedures/(?P<procedure>[0-9]{1,18})/events/(?P<event>[0-9]{1,18})"
 IN_PATH = [OpenApiParameter(name, int, "path") for name in ("procedure", "event")]
@@ -40,11 +36,7 @@ class DisputeSerializer(RecordSerializer[Dispute]):
 
 class DisputeDetailSerializer(DisputeSerializer):
     clips = ReleasedClipSerializer(many=True, read_only=True)
-    signatures = serializers.SerializerMethodField()
-
-    @extend_schema_field(SignatureSerializer(many=True))
-    def get_signatures(self, dispute: Dispute) -> Any:
-        return SignatureSerializer(signatures_of(Dispute, [dispute.pk]), many=True).data
+    signatures = Signatures()
 
 
 class AssignDisputeSerializer(ReasonSerializer):

@@ -10,7 +10,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reports import issuing
-from reports.api.files import download
 from reports.drafting import discard_draft, draft_again, draft_report
 from reports.models import Draft, Kind, Paper, Schedule, Signers
 from reports.orders import LONGEST_TEXT, order_by
@@ -21,8 +20,15 @@ from surveillance.analyses.models import Instrument, Span
 from surveillance.drift.forms import site_for
 from surveillance.drift.models import Upgrade
 from surveillance.monitoring.models import Alert
-from surveillance.pages.api import ReadEndpoint, ReasonSerializer, RecordSerializer, VisibleRecord, WriteEndpoint
-from surveillance.pages.signing import SignatureSerializer, SigningSerializer
+from surveillance.pages.api import (
+    ReadEndpoint,
+    ReasonSerializer,
+    RecordSerializer,
+    VisibleRecord,
+    WriteEndpoint,
+    download,
+)
+from surveillance.pages.signing import Signatures, SigningSerializer
 from surveillance.registry.models import Product, Site, SoftwareVersion
 
 
@@ -74,12 +80,8 @@ class DraftSerializer(RecordSerializer[Draft]):
 
 class DraftDetailSerializer(DraftSerializer):
     report = serializers.IntegerField(source="report.pk", read_only=True, allow_null=True, help_text="Once issued.")
-    signatures = serializers.SerializerMethodField()
+    signatures = Signatures()
     content = serializers.SerializerMethodField(help_text="What it says, section by section.")
-
-    @extend_schema_field(SignatureSerializer(many=True))
-    def get_signatures(self, draft: Draft) -> Any:
-        return SignatureSerializer(issuing.signatures_on(draft.pk), many=True).data
 
     @extend_schema_field(OpenApiTypes.OBJECT)
     def get_content(self, draft: Draft) -> Any:

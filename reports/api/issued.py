@@ -1,17 +1,16 @@
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reports.api.drafts import DraftDetailSerializer, ReportCorrectionSerializer, drafted
-from reports.api.files import download
 from reports.delivery import send_to_new_contacts
 from reports.drafting import draft_report
-from reports.issuing import issue_report, signatures_on
+from reports.issuing import issue_report
 from reports.models import Report
 from reports.orders import same_subject
 from reports.views.frame import pdf_response
@@ -19,7 +18,7 @@ from reports.views.issued import listed
 from surveillance.access.rules import MANAGERS, STAFF, Rule, signed_in
 from surveillance.drift.api import SelectionSerializer
 from surveillance.drift.forms import selection_for
-from surveillance.pages.api import ReadEndpoint, RecordSerializer
+from surveillance.pages.api import ReadEndpoint, RecordSerializer, download
 from surveillance.pages.signing import SignatureSerializer
 
 
@@ -45,12 +44,8 @@ class ReportDeliverySerializer(serializers.Serializer[Any]):
 
 
 class ReportDetailSerializer(ReportSerializer):
-    signatures = serializers.SerializerMethodField()
+    signatures = SignatureSerializer(many=True, read_only=True)
     deliveries = ReportDeliverySerializer(many=True, read_only=True)
-
-    @extend_schema_field(SignatureSerializer(many=True))
-    def get_signatures(self, report: Report) -> Any:
-        return SignatureSerializer(signatures_on(report.draft_id), many=True).data
 
 
 class ReportEndpoint(ReadEndpoint[Report]):

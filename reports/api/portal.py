@@ -10,16 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reports import clips, delivery
-from reports.api.files import download
 from reports.disputes import raise_dispute
-from reports.issuing import signatures_on
 from reports.models import Dispute, ReleasedClip, Report
 from reports.orders import LONGEST_TEXT
 from reports.views.frame import VENDORS, pdf_response
 from reports.views.issued import listed
 from reports.views.portal import disputes_of, released
 from surveillance.access.rules import Rule, only, signed_in
-from surveillance.pages.api import Endpoint, ReadEndpoint
+from surveillance.pages.api import Endpoint, ReadEndpoint, download
 from surveillance.pages.signing import SignatureSerializer
 
 NUMBER = "[0-9A-Z-]{1,20}"
@@ -55,15 +53,11 @@ class VendorReportSerializer(serializers.ModelSerializer[Report]):
 
 
 class VendorReportDetailSerializer(VendorReportSerializer):
-    signatures = serializers.SerializerMethodField()
+    signatures = SignatureSerializer(many=True, read_only=True)
     disputes = serializers.SerializerMethodField()
 
     class Meta(VendorReportSerializer.Meta):
         fields = [*VendorReportSerializer.Meta.fields, "signatures", "disputes"]
-
-    @extend_schema_field(SignatureSerializer(many=True))
-    def get_signatures(self, report: Report) -> Any:
-        return SignatureSerializer(signatures_on(report.draft_id), many=True).data
 
     @extend_schema_field(VendorDisputeSerializer(many=True))
     def get_disputes(self, report: Report) -> Any:

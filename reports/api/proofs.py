@@ -10,7 +10,6 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reports.api.files import download
 from reports.inspection.exporting import request_export
 from reports.models import Export, Report
 from reports.seals import change_seal, every_seal, trust_bundle
@@ -18,7 +17,7 @@ from reports.views.exports import file_response
 from reports.views.frame import certificate_response
 from reports.views.seals import checked
 from surveillance.access.rules import ADMINISTRATORS, EVERYONE, MANAGERS, OVERSEERS, Rule, only
-from surveillance.pages.api import Endpoint, ReadEndpoint, ReasonSerializer, RecordSerializer
+from surveillance.pages.api import Endpoint, ReadEndpoint, ReasonSerializer, RecordSerializer, download
 
 
 class SealSerializer(serializers.Serializer[Any]):

@@ -1,19 +1,16 @@
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from reports.api.files import AnyType
 from reports.studies.issuing import issue_study
 from reports.studies.views import pdf_response
 from surveillance.access.rules import MANAGERS, STAFF, Rule, signed_in
-from surveillance.pages.api import ReadEndpoint, RecordSerializer, VisibleRecord
+from surveillance.pages.api import ReadEndpoint, RecordSerializer, VisibleRecord, download
 from surveillance.studies.models import SealedStudy, Study
 
 
@@ -41,8 +38,7 @@ class SealedStudyEndpoint(ReadEndpoint[SealedStudy]):
         sealed = issue_study(signed_in(request), self.validated(StudyToSealSerializer)["study"])
         return Response(self.get_serializer(sealed).data, status.HTTP_201_CREATED)
 
-    @extend_schema(responses={(status.HTTP_200_OK, "application/pdf"): OpenApiTypes.BINARY})
-    @action(detail=True, content_negotiation_class=AnyType)
+    @download("application/pdf")
     def pdf(self, request: Request, pk: str) -> HttpResponse:
         """The sealed PDF."""
         return pdf_response(self.get_object())

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from reports.studies.issuing import download, issue_study
-from reports.views.frame import attachment
+from reports.views.frame import attachment, certificate_response
 from surveillance.access.rules import MANAGERS, STAFF, Rule, only, signed_in
 from surveillance.access.scopes import get_visible
 from surveillance.studies.models import SealedStudy, Study
@@ -34,4 +34,4 @@ def pdf(request: HttpRequest, pk: int) -> HttpResponse:
 @Rule(STAFF)
 def certificate(request: HttpRequest, pk: int) -> HttpResponse:
     pem = get_visible(SealedStudy.objects.defer("pdf"), request.user, study=pk).certificate.encode()
-    return attachment(pem, "cadewatch-trust.pem", "application/x-pem-file")
+    return certificate_response(pem)

@@ -16,6 +16,7 @@ from reports.views.issued import number_column
 from surveillance.access.rules import MANAGERS, OFFICERS, OVERSEERS, Rule, only
 from surveillance.access.scopes import get_visible
 from surveillance.analyses.models import Event
+from surveillance.intake.forms import ReasonForm
 from surveillance.intake.models import Procedure
 from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters, search
@@ -177,11 +178,11 @@ def view_clip(request: HttpRequest, pk: int, procedure_id: int, event_id: int) -
 def withdraw_clip(request: HttpRequest, pk: int) -> HttpResponse:
     clip = get_visible(ReleasedClip, request.user, pk=pk)
 
-    def act(form: forms.ReasonForm) -> Dispute:
+    def act(form: ReasonForm) -> Dispute:
         clips.withdraw_clip(clip, form.cleaned_data["reason"])
         return clip.dispute
 
-    form, back = bind(forms.ReasonForm, request), clip.dispute.get_absolute_url()
+    form, back = bind(ReasonForm, request), clip.dispute.get_absolute_url()
     return form_page(
         request, f"Withdraw clip {clip.number}", form, act, submit="Withdraw", done="Withdrawn.", back=back
     )

@@ -21,6 +21,7 @@ from surveillance.access.rules import MANAGERS, OFFICERS, OVERSEERS, Rule, only,
 from surveillance.access.scopes import get_visible
 from surveillance.drift.forms import SelectionForm
 from surveillance.drift.models import Upgrade
+from surveillance.intake.forms import ReasonForm
 from surveillance.monitoring.models import Alert
 from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters, search
@@ -180,11 +181,11 @@ def redraft(request: HttpRequest, pk: int) -> HttpResponse:
 def discard(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_visible(listed(), request.user, pk=pk)
 
-    def act(form: forms.ReasonForm) -> str:
+    def act(form: ReasonForm) -> str:
         discard_draft(shown, form.cleaned_data["reason"])
         return reverse("reports:drafts")
 
-    form, back = bind(forms.ReasonForm, request), shown.get_absolute_url()
+    form, back = bind(ReasonForm, request), shown.get_absolute_url()
     return form_page(
         request, f"Discard draft {shown.number}", form, act, submit="Discard", done="Discarded.", back=back
     )
