@@ -26,9 +26,11 @@ from surveillance.tables.errors import refusal
 
 Results = dict[str, Any]
 
-_TEST = re.compile(r"\btest|hold.?out|held.?out|external", re.IGNORECASE)
-_TUNING = re.compile(r"\b(val|dev|tun)", re.IGNORECASE)
-_TRAINING = re.compile(r"\btrain", re.IGNORECASE)
+# Not \b, to which internal_test is one word.
+_WORD_START = "(?<![a-z])"
+_TEST = re.compile(f"{_WORD_START}test|hold.?out|held.?out|external", re.IGNORECASE)
+_TUNING = re.compile(f"{_WORD_START}(val|dev|tun)", re.IGNORECASE)
+_TRAINING = re.compile(f"{_WORD_START}train", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Evaluation:
     scores: list[ScoreResult]
     score_pairs: list[ScorePair]
     readers: ReaderStudy | None
+
+
+def names_a_set(name: str) -> bool:
+    """Whether it says that it is for training or testing."""
+    return bool(_TEST.search(name) or _TRAINING.search(name))
 
 
 def tested_sets(cases: Cases) -> list[str]:

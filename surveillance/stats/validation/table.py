@@ -17,7 +17,7 @@ from surveillance.stats.validation.design import Design
 from surveillance.stats.validation.estimates import Floats
 from surveillance.stats.validation.pictures import Hasher
 from surveillance.stats.validation.sheet import Sheet
-from surveillance.stats.validation.study import tested
+from surveillance.stats.validation.study import names_a_set, tested
 from surveillance.tables.cells import plain
 from surveillance.tables.errors import CellError, Problem, TableError, refusal
 from surveillance.tables.reading import heading_key
@@ -76,8 +76,7 @@ def _completed(design: Design, sheet: Sheet) -> Design:
     design = replace(
         design,
         patient=design.patient or usual(sheets.PATIENT_HEADINGS, lambda found: not found.is_yes_or_no),
-        split=design.split
-        or usual(sheets.SET_HEADINGS, lambda found: any(re.search(r"\b(train|test)", key) for key in found.spelt)),
+        split=design.split or usual(sheets.SET_HEADINGS, lambda found: any(map(names_a_set, found.spelt))),
         fold=design.fold or usual(sheets.FOLD_HEADINGS, lambda found: 1 < len(found.spelt) <= MOST_VALUES),
     )
     if design.test_set and not design.split:

@@ -85,3 +85,12 @@ def test_a_test_set_is_known_again_under_other_scores_and_in_another_order():
     reordered = {name: list(cells)[::-1] for name, cells in table.items()}
     assert read(reordered, **SCORED | {"scores": ["old"]})[1] == first
     assert read(invented(seed=1), **SCORED)[1] != first
+
+
+@pytest.mark.parametrize("joint", [" ", "_", "-"])
+def test_sets_are_known_however_their_words_are_joined(joint):
+    names = [f"site{joint}{name}" for name in ("train", "val", "test")]
+    table = {"set": np.repeat(names, 6), "truth": list("yn") * 9, "score": range(18)}
+    found = study(table, truth="truth", positive=["y"], scores=["score"])
+    assert (found["tested_sets"], found["cases"]) == (names[2:], 6)
+    assert found["scores"][0]["cutoff"]["source"] == "validation"
