@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from audit import trail
 from audit.context import acting_as
-from audit.signatures import Signer
+from audit.signatures import Signer, sign
 from benchmarks.scale import network, procedures, recordings, sizes
 from benchmarks.scale.network import saved
 from reports import delivery, disputes, drafting, issuing, schedules
@@ -181,7 +181,8 @@ def run_studies_and_trials(signer: Signer) -> None:
     files = [["detector.onnx", store.name_of(sha256)]]
     model = saved(RegisteredModel(name="Own", task="detector", sha256=sha256, provenance="Invented", files=files))
     trial = start_trial(model, seed=1)
-    saved(Activation(task="detector", previous_key=trial.candidate_key, key=trial.current_key, reason="Invented"))
+    back = Activation(task="detector", previous_key=trial.candidate_key, key=trial.current_key, reason="Invented")
+    sign(signer, saved(back), "I put the built-in model back in use.", back.key)
 
 
 def send_mail(signer: Signer) -> None:
