@@ -26,7 +26,7 @@ from surveillance.registry.models import Deployment, Site
 
 LEFT_OUT = {
     "pictures and clips, since the seeded recordings hold no video": r"/(picture|clips?|still|media|video)/(<\w+>/)?$",
-    "files to download": r"<suffix>|<mistake>|/file/$|drafts/<pk>/pdf/$",
+    "files to download": r"<suffix>|<mistake>|/(file|schema)/$|drafts/<pk>/pdf/$",
     "signing in and out": r"^/(setup|account/(?!$|tokens/)|admin/(log|password|r/|autocomplete))|<object_id>/$",
 }
 # What a page's `pk` names, by the address before it. An API view says so itself.
