@@ -2,11 +2,12 @@
 
 import os
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
 from celery import Celery
-from celery.signals import setup_logging
+from celery.signals import setup_logging, worker_init
 from django.conf import settings
 from django.core.cache import cache
 from django.core.management import call_command
@@ -26,6 +27,14 @@ app.set_default()
 @setup_logging.connect
 def leave_logging_to_django(**kwargs: object) -> None:
     """Celery sets up logging of its own unless something receives this."""
+
+
+@worker_init.connect
+def start_watchdog(**kwargs: object) -> None:
+    from cadewatch.watchdog import end_when_stalled
+
+    if not settings.CELERY_BROKER_URL.startswith(EMBEDDED_BROKER):
+        threading.Thread(target=end_when_stalled, args=[app], daemon=True).start()
 
 
 @app.task
