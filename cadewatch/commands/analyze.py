@@ -1,7 +1,6 @@
 """`cadewatch analyze`."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -62,7 +61,6 @@ def command(
     threads: int | None,
 ) -> None:
     """Measure false-positive detection in videos or stills."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin as they start, and nothing here uses them
     import inference
     from cadewatch import readout
     from inference.batch import Procedure
