@@ -1,10 +1,7 @@
 """Real video files for tests, written from drawn screens."""
 
 import itertools
-import subprocess
-import sys
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import cv2
@@ -75,8 +72,3 @@ def flagged(measurement):
 
 def worst_overlap(measurement, box=BOX):
     return min(iou(found, box) for found in measurement.boxes["xyxy"].tolist())
-
-
-def cadewatch(*arguments):
-    program = Path(sys.executable).with_name("cadewatch")
-    return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, check=False)

@@ -7,7 +7,8 @@ import sys
 import av
 import pytest
 
-from tests.inference.clips import BOX, cadewatch, screens, write
+from tests.inference.clips import BOX, screens, write
+from tests.program import cadewatch
 
 
 @pytest.fixture(scope="module")

@@ -13,21 +13,16 @@ from PIL import Image
 
 from cadewatch.cli import program
 from inference.synthetic.soiling import Soiling, draw_soiled_recording
-from tests.inference.clips import cadewatch, room, write
+from tests.inference.clips import room, write
 from tests.inference.quality.pictures import CONFOCAL_FAULTS, SIDE, cells, confocal, mucosa, save
-
-
-def run(*arguments):
-    result = CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout, parse_constant=pytest.fail) if "--json" in arguments else result.stdout
+from tests.program import cadewatch, printed
 
 
 def test_files_are_scored_in_the_order_given(tmp_path):
     video = tmp_path / "clip.mp4"
     draw_soiled_recording(video, Soiling(blur=1.2), seconds=2, seed=1)
     files = [save(tmp_path / "z.png", mucosa()), video, save(tmp_path / "a.jpg", mucosa(stool=0.7))]
-    clean, blurred, dirty = rated = run("quality", *files, "--json")
+    clean, blurred, dirty = rated = printed("quality", *files, "--json")
     assert [(each["file"], each["adequate"]) for each in rated] == list(
         zip(map(str, files), [True, False, False], strict=True)
     )
@@ -36,7 +31,7 @@ def test_files_are_scored_in_the_order_given(tmp_path):
     assert (clean["cleaning"], dirty["cleaning"], clean["expansion"]) == ("optimal", "inadequate", "open")
     assert blurred["poor"] == [{"start_s": 0, "end_s": 2, "reason": "blur"}]
     assert all(scorer["not_validated_on"] for scorer in clean["instrument"]["scorers"])
-    text = run("quality", *files)
+    text = printed("quality", *files)
     assert "not adequate; cleaning inadequate" in text
     assert "not on experts' grades" in text
 
@@ -53,7 +48,7 @@ def test_the_format_of_a_picture_does_not_change_its_scores(tmp_path):
         write(tmp_path / "601.mp4", [picture] * 2, options={"crf": "10"}),
         write(tmp_path / "10-bit.mov", [picture] * 2, "prores", pix_fmt="yuv422p10le"),
     ]
-    rated = run("quality", *files, "--json")
+    rated = printed("quality", *files, "--json")
     for name in ("objective", "cleansing"):
         assert [each[name] for each in rated] == pytest.approx([rated[0][name]] * len(files), abs=0.1)
 
@@ -62,7 +57,7 @@ def test_a_folder_of_frames_is_one_study_in_the_order_of_its_numbers(tmp_path):
     for number, stool in ((1, 0), (2, 0), (9, 0.4), (10, 0.4), (11, 0.9), (100, 0.9)):
         save(tmp_path / f"frame{number}.png", mucosa(stool=stool))
     (tmp_path / "._frame1.png").write_bytes(b"left by a Mac")
-    [study] = run("quality", tmp_path, "--kind", "capsule", "--json")
+    [study] = printed("quality", tmp_path, "--kind", "capsule", "--json")
     assert [round(third["cleansing"]) for third in study["thirds"]] == [5, 3, 1]
     assert study["cleansing"] == pytest.approx(sum(each["cleansing"] for each in study["pictures"]) / 6, abs=0.001)
     assert [each["adequate"] for each in study["pictures"]] == [True] * 2 + [False] * 4
@@ -72,14 +67,14 @@ def test_a_folder_of_frames_is_one_study_in_the_order_of_its_numbers(tmp_path):
 def test_capsule_video_counts_each_picture_once_however_long_it_is_shown(tmp_path):
     pictures = [mucosa(stool=0.9), mucosa(), mucosa(), mucosa()]
     video = write(tmp_path / "capsule.mkv", pictures, times=[0, 5, 5.01, 5.02])
-    [study] = run("quality", video, "--kind", "capsule", "--json")
+    [study] = printed("quality", video, "--kind", "capsule", "--json")
     assert (study["frames"], study["adequate_percent"], study["adequate"]) == (4, 75, True)
 
 
 def test_a_confocal_animation_has_no_cleansing_and_a_cut_one_is_refused(tmp_path):
     first, *rest = (Image.fromarray(confocal(each)) for each in (cells(0), cells(1), CONFOCAL_FAULTS["dark"](cells(2))))
     first.save(path := tmp_path / "probe.gif", save_all=True, append_images=rest)
-    [study] = run("quality", path, "--kind", "confocal", "--json")
+    [study] = printed("quality", path, "--kind", "confocal", "--json")
     assert (study["frames"], round(study["adequate_percent"]), study["qualified"]) == (3, 67, True)
     assert study["cleansing"] is None
     path.write_bytes(path.read_bytes()[:-3000])
@@ -88,11 +83,11 @@ def test_a_confocal_animation_has_no_cleansing_and_a_cut_one_is_refused(tmp_path
 
 def test_what_is_not_the_inside_of_a_patient_gets_no_good_score(tmp_path):
     files = write(tmp_path / "room.mp4", room(31)), save(tmp_path / "room.png", room(1)[0])
-    video, still = run("quality", *files, "--json")
+    video, still = printed("quality", *files, "--json")
     assert (video["objective"], video["cleansing"], video["adequate"]) == (None, None, None)
     assert not still["adequate"]
     assert "do not look like the inside" in still["warnings"][0]
-    assert "not scored" in run("quality", files[0])
+    assert "not scored" in printed("quality", files[0])
 
 
 def test_a_bad_file_is_named_in_one_line_and_the_others_are_still_scored(tmp_path):
@@ -126,11 +121,14 @@ def test_it_needs_no_database_torch_or_detector(tmp_path):
 def test_analyze_gives_quality_only_when_asked_and_puts_it_in_the_table(tmp_path):
     video, table = tmp_path / "clip.mp4", tmp_path / "table.csv"
     draw_soiled_recording(video, Soiling(), seconds=2, seed=1, flagged_share=0.2)
-    plain, scored = run("analyze", video, "--json"), run("analyze", video, "--json", "--quality", "--table", table)
+    plain, scored = (
+        printed("analyze", video, "--json"),
+        printed("analyze", video, "--json", "--quality", "--table", table),
+    )
     quality = scored.pop("quality")
     assert scored == plain
     assert quality["adequate_fpd_percent"] == plain["fpd_percent"] == 20
     [row] = csv.DictReader(table.read_text("utf-8-sig").splitlines())
     assert (float(row["cleansing"]), row["adequate_frames"]) == (quality["means"]["cleansing"], "60")
-    twice = run("analyze", video, shutil.copy(video, tmp_path / "other.mp4"), "--quality")
+    twice = printed("analyze", video, shutil.copy(video, tmp_path / "other.mp4"), "--quality")
     assert (twice.count("in adequate frames 20.00%"), twice.count("Cleansing (built-in")) == (2, 1)

@@ -13,7 +13,8 @@ from inference.teaching.dataset import HELD_OUT, TRAIN, Dataset, import_labels
 from inference.teaching.evaluation import Tally, estimates
 from inference.teaching.likeness import has_near_duplicate
 from inference.teaching.yolo import read_examples, write_example
-from tests.inference.clips import BOX, cadewatch, room, screens, write
+from tests.inference.clips import BOX, room, screens, write
+from tests.program import cadewatch
 
 SHARES = tuple(side / size for side, size in zip(BOX, (640, 360) * 2, strict=True))
 

@@ -11,9 +11,7 @@ import onnx
 import pytest
 import timm
 import torch
-from click.testing import CliRunner
 
-from cadewatch.cli import program
 from inference import InputError, Model, QualityModel, analyze_with_quality, check_folder, quality_instrument
 from inference.classifier import Card
 from inference.overlay.model import SHIPPED
@@ -25,13 +23,10 @@ from inference.training.classifiers.recipe import FULLY_CONNECTED, HUB, RECIPES,
 from inference.training.onnx_files import annotate, write_onnx
 from tests.inference.clips import write
 from tests.inference.quality.pictures import mucosa, on_screen, save
+from tests.program import invoke
 
 STOOL = {"inadequate": 0.85, "satisfactory": 0.3, "optimal": 0}
 RESNET = Recipe("timm/resnet18.a1_in1k", 64)
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from surveillance.stats.groups import Group, Tally
 from surveillance.stats.paired import compare_pairs
 from surveillance.stats.regression import adjust, allow_for_quality
 from surveillance.stats.sample_size import more_needed
-from tests.inference.clips import cadewatch
+from tests.program import cadewatch
 
 QUINE = Path(__file__).parents[4] / "shared/data/stats/quine.csv"
 

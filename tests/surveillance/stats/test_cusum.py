@@ -7,7 +7,7 @@ from scipy.stats import nbinom
 from surveillance.stats import cusum, level
 from surveillance.stats.groups import Tally
 from surveillance.stats.limits import Allowance, Budget, Steps, cumulate, find_limits, first_over
-from tests.inference.clips import cadewatch
+from tests.program import cadewatch
 
 # NIST/SEMATECH e-Handbook of Statistical Methods, 6.3.2.3.
 NIST = [324.925, 324.675, 324.725, 324.35, 325.35, 325.225, 324.125, 324.525, 325.225, 324.6, 324.625, 325.15]
