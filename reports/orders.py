@@ -11,7 +11,6 @@ from reports.models import Frozen, Kind, Paper, Report, Signers
 from reports.months import check_month, months_from
 from surveillance.accounts.models import User
 from surveillance.analyses.models import Instrument
-from surveillance.drift.forms import site_for
 from surveillance.drift.models import Upgrade
 from surveillance.monitoring.models import Alert
 from surveillance.monitoring.models import Kind as AlertKind
@@ -75,7 +74,7 @@ class Order:
 
 def order_by(user: User, values: dict[str, Any]) -> Order:
     order = Order(**{name: value for name, value in values.items() if value not in (None, "")})
-    return order if order.upgrade or order.alert else replace(order, site=site_for(user, order.site))
+    return order if order.upgrade or order.alert else replace(order, site=user.site_for(order.site))
 
 
 def same_subject(frozen: Frozen, **values: Any) -> Order:

@@ -45,9 +45,14 @@ class Recording:
     @classmethod
     def measured(cls, files: Sequence[Path], measurement: Measurement, patient: str | None = None) -> "Recording":
         """Named by content, since file names identify people. It is a patient of its own unless one is given."""
-        with files[0].open("rb") as file:
-            key = hashlib.sha256(file.read(PSEUDONYM_BYTES)).hexdigest()[:10]
+        key = key_of(files[0])
         return cls(files, measurement, patient or key, key)
+
+
+def key_of(first_file: Path) -> str:
+    """The name under which a recording's frames are exported, and by which a model knows what it was taught on."""
+    with first_file.open("rb") as file:
+        return hashlib.sha256(file.read(PSEUDONYM_BYTES)).hexdigest()[:10]
 
 
 class Scored(NamedTuple):

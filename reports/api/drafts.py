@@ -17,7 +17,6 @@ from reports.schedules import save_schedule
 from reports.views.drafts import listed, preview_response
 from surveillance.access.rules import MANAGERS, OFFICERS, OVERSEERS, Rule, only, signed_in
 from surveillance.analyses.models import Instrument, Span
-from surveillance.drift.forms import site_for
 from surveillance.drift.models import Upgrade
 from surveillance.monitoring.models import Alert
 from surveillance.pages.api import (
@@ -145,7 +144,7 @@ class ReportScheduleSerializer(RecordSerializer[Schedule]):
         return self.update(Schedule(), validated_data)
 
     def update(self, instance: Schedule, validated_data: dict[str, Any]) -> Schedule:
-        site = site_for(signed_in(self.context["request"]), validated_data.get("site", instance.site))
+        site = signed_in(self.context["request"]).site_for(validated_data.get("site", instance.site))
         return save_schedule(instance, **validated_data | {"site": site})
 
 

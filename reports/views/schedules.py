@@ -8,7 +8,6 @@ from reports.schedules import due_on, save_schedule
 from reports.views.frame import tabs
 from surveillance.access.rules import MANAGERS, OVERSEERS, Rule, only, signed_in
 from surveillance.access.scopes import get_visible
-from surveillance.drift.forms import site_for
 from surveillance.pages.details import detail_page
 from surveillance.pages.forms import bind, form_page
 from surveillance.pages.layout import Link
@@ -62,7 +61,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
     def act(form: ScheduleForm) -> Schedule:
         return save_schedule(
-            edited, **form.cleaned_data | {"site": site_for(signed_in(request), form.cleaned_data["site"])}
+            edited, **form.cleaned_data | {"site": signed_in(request).site_for(form.cleaned_data["site"])}
         )
 
     title = "Change a schedule" if pk else "Add a schedule"

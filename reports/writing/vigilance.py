@@ -74,7 +74,7 @@ def _by_month(evidence: Evidence) -> Iterator[c.Chart]:
     ).exclude(stream__kind=StreamKind.QUALITY)
     of_units = points.filter(stream__kind=StreamKind.UNIT).order_by("baseline")
     # After a change of span, a procedure is on the old chart and on the new. Its newest baseline holds.
-    rows = list({pk: row for pk, *row in of_units.values_list("procedure", "at", "value", "baseline")}.values())
+    rows = {row[0]: row[1:] for row in of_units.values_list("procedure", "at", "value", "baseline")}.values()
     if not rows:
         return
     usual = {pk: one.fpd_percent for pk, one in Baseline.objects.in_bulk({row[2] for row in rows}).items()}

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -93,6 +94,14 @@ class User(AbstractBaseUser):
     @cached_property
     def site_ids(self) -> list[int]:
         return [site.pk for site in self.sites.all()]
+
+    def site_for(self, chosen: "Site | None") -> "Site | None":
+        """Somebody who is limited to some sites works at one of them, so that no figure takes in another."""
+        if chosen or self.all_sites:
+            return chosen
+        if len(self.site_ids) != 1:
+            raise ValidationError({"site": "Choose one of your sites."})
+        return self.sites.get()
 
     def site_ids_for(self, chosen: "Site | None") -> list[int] | None:
         """Those that a figure for this person takes in: the one chosen, or else all of theirs. None: every site."""

@@ -87,10 +87,10 @@ def question_for(user: User, kind: str, values: dict[str, Any]) -> Question:
     if kind == "sites":
         first, second = (Side(_device(values), values[name], since, until) for name in ("reference", "compared"))
     elif kind == "periods":
-        first = Side(_device(values), site_for(user, values.get("site")), since, until)
+        first = Side(_device(values), user.site_for(values.get("site")), since, until)
         second = Side(first.device, first.site, values["compared_since"], values.get("compared_until"))
     else:
-        site = site_for(user, values.get("site"))
+        site = user.site_for(values.get("site"))
         first, second = (Side(values[name], site, since, until) for name in ("reference", "compared"))
     span = Span(values.get("span") or Span.WHOLE)
     return Question(first, second, span, values.get("instrument"), paired=kind == "replays")
@@ -107,15 +107,6 @@ def _device(values: dict[str, Any]) -> SoftwareVersion | Product:
     if version and version.product_id != product.pk:
         raise ValidationError({"version": f"{version} is not a version of {product}."})
     return version or product
-
-
-def site_for(user: User, site: Site | None) -> Site | None:
-    """Somebody who is limited to some sites compares at one of them, so that no figure takes in another."""
-    if site is None and not user.all_sites:
-        if len(user.site_ids) != 1:
-            raise ValidationError({"site": "Choose one of your sites."})
-        site = Site.objects.get(pk__in=user.site_ids)
-    return site
 
 
 class QuestionForm(forms.Form):

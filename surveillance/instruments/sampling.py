@@ -1,6 +1,5 @@
 """Which of the site's procedures a model is tried on."""
 
-import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -69,11 +68,9 @@ def _untaught(ids: Iterator[int], model: RegisteredModel, batch: int) -> Iterato
 
 
 def _pseudonym(video: Video) -> str | None:
-    """The name under which its frames are exported for training."""
-    from inference.teaching.picking import PSEUDONYM_BYTES
+    from inference.teaching.picking import key_of
 
     try:
-        with store.seekable_paths(video.parts()[:1])[0].open("rb") as file:
-            return hashlib.sha256(file.read(PSEUDONYM_BYTES)).hexdigest()[:10]
+        return key_of(store.seekable_paths(video.parts()[:1])[0])
     except OSError:
         return None  # The trial then says that its file could not be read.

@@ -39,10 +39,6 @@ class DrawForm(forms.Form):
         size.label, size.initial = f"{'Events' if kind == Kind.CAUSES else 'Frames'} a version", DEFAULT_SIZES[kind]
 
 
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=1000)
-
-
 class DecisionForm(forms.Form):
     lesion = forms.TypedChoiceField(
         label="What do the events show?",

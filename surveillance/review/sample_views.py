@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from surveillance.access.rules import OFFICERS, OVERSEERS, STAFF, Rule, only, signed_in
 from surveillance.access.scopes import get_visible
+from surveillance.intake.forms import ReasonForm
 from surveillance.pages.details import detail_page
 from surveillance.pages.forms import add_refusal, bind, form_page, limit_choices
 from surveillance.pages.layout import Link
@@ -21,7 +22,7 @@ from surveillance.registry.models import SoftwareVersion
 from surveillance.review import mistakes, panels, results, sheets, stages
 from surveillance.review.choices import Kind
 from surveillance.review.drawing import draw_sample
-from surveillance.review.forms import DrawForm, ReasonForm, ResultsForm
+from surveillance.review.forms import DrawForm, ResultsForm
 from surveillance.review.models import Sample, Stage
 from surveillance.review.summaries import summarize
 
