@@ -1,25 +1,23 @@
+"""A report, from its frozen draft to its issue and after."""
+
 import hashlib
 import json
 from datetime import UTC
 
-from django.conf import settings
 from django.db import models
-from django.db.models import Q
-from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
 from audit.models import Signature
 from audit.signatures import signatures_of
-from reports.content import Content, new_number
+from reports.content import Content
 from reports.months import in_months
 from surveillance.access.rules import OVERSEERS
 from surveillance.access.scopes import Scope
-from surveillance.analyses.models import Event, Instrument, Span
+from surveillance.analyses.models import Instrument, Span
 from surveillance.drift.models import Upgrade
 from surveillance.intake.models import Procedure
 from surveillance.monitoring.models import Alert
-from surveillance.outbox.models import Mail
 from surveillance.registry.models import Product, Site, SoftwareVersion, Vendor
 from surveillance.stats.wording import HEADLINES
 
@@ -199,158 +197,3 @@ class Flag(models.Model):
 
     def __str__(self) -> str:
         return f"Flag on report {self.report.number}"
-
-
-class Schedule(models.Model):
-    """Drafts a product's periodic report after each period. It signs nothing."""
-
-    class Every(models.IntegerChoices):
-        MONTH = 1, "Month"
-        QUARTER = 3, "Quarter"
-        HALF_YEAR = 6, "Half-year"
-        YEAR = 12, "Year"
-
-    scope = Scope(site="site", roles=OVERSEERS)
-    named_by = ("product", "site")
-
-    product = models.ForeignKey(Product, models.PROTECT, related_name="report_schedules")
-    site = models.ForeignKey(Site, models.PROTECT, null=True, blank=True, related_name="report_schedules")
-    months = models.PositiveSmallIntegerField("every", choices=Every, default=Every.QUARTER)
-    next_month = models.DateField("first month of the next report")
-    paper = models.CharField(max_length=10, choices=Paper, default=Paper.A4)
-    signers = models.PositiveSmallIntegerField("signed by", choices=Signers, default=Signers.ONE)
-    paused = models.BooleanField(default=False)
-    problem = models.TextField(blank=True, help_text="Why the last attempt to draft it failed.")
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(
-                "product",
-                Coalesce("site", 0, output_field=models.BigIntegerField()),
-                "months",
-                name="schedule_unique",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.product}, {self.site or 'all sites'}, every {self.get_months_display().lower()}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("reports:schedule", args=[self.pk])
-
-
-class Delivery(models.Model):
-    """A report's mail to one of its vendor's contacts. The outbox knows how far it has come."""
-
-    append_only = True
-
-    report = models.ForeignKey(Report, models.PROTECT, related_name="deliveries")
-    mail = models.OneToOneField(Mail, models.PROTECT, related_name="+")
-
-    class Meta:
-        ordering = ["id"]
-        verbose_name_plural = "deliveries"
-
-    def __str__(self) -> str:
-        return f"Delivery of report {self.report.number} to {self.mail.recipient}"
-
-
-class Acknowledgement(models.Model):
-    """The vendor says that it has received a report. That is no agreement with it."""
-
-    scope = Scope(site="report__site", vendor="report__vendor")
-    append_only = True
-
-    report = models.OneToOneField(Report, models.PROTECT, related_name="acknowledgement")
-    name = models.TextField()
-    at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"Acknowledgement of report {self.report.number}"
-
-
-class Outcome(models.TextChoices):
-    UPHELD = "upheld", "Report upheld"
-    SUPERSEDED = "superseded", "Report superseded"
-
-
-class Dispute(models.Model):
-    scope = Scope(site="report__site", roles=OVERSEERS, vendor="report__vendor")
-    audit_omit = ("videos_held",)
-
-    number = models.CharField(max_length=20, unique=True, default=new_number)
-    report = models.ForeignKey(Report, models.PROTECT, related_name="disputes")
-    raised_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
-    raised_at = models.DateTimeField(default=timezone.now)
-    grounds = models.TextField(max_length=5000)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
-    due_on = models.DateField()
-    outcome = models.CharField(max_length=10, choices=Outcome, blank=True, help_text="Empty: it is open.")
-    answer = models.TextField(max_length=5000, blank=True)
-    closed_at = models.DateTimeField(null=True, blank=True)
-    videos_held = models.BooleanField(default=False, help_text="Whether holds may still be in place for it.")
-
-    class Meta:
-        ordering = ["-id"]
-        constraints = [models.UniqueConstraint(fields=["report"], condition=Q(outcome=""), name="one_open_dispute")]
-
-    def __str__(self) -> str:
-        return f"Dispute {self.number}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("reports:dispute", args=[self.pk])
-
-    @property
-    def is_overdue(self) -> bool:
-        return not self.outcome and self.due_on < timezone.localdate()
-
-
-class ReleasedClip(models.Model):
-    """The only pictures that a vendor ever sees. They stay in the video store, and go when the video does."""
-
-    scope = Scope(site="dispute__report__site", roles=OVERSEERS, vendor="dispute__report__vendor")
-
-    number = models.CharField(max_length=20, unique=True, default=new_number)
-    dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="clips")
-    procedure = models.ForeignKey(Procedure, models.PROTECT, related_name="+")
-    event = models.ForeignKey(Event, models.PROTECT, related_name="+")
-    released_by = models.TextField()
-    released_at = models.DateTimeField(default=timezone.now)
-    withdrawn = models.BooleanField(default=False)
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["dispute", "event"], condition=Q(withdrawn=False), name="clip_released_once"
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"Clip {self.number}"
-
-
-class Export(models.Model):
-    """Everything about a period, for an inspector. This table is the queue: a task fills in the file."""
-
-    scope = Scope(site=None, roles=OVERSEERS)
-    audit_omit = ("due_at", "attempts")
-
-    number = models.CharField(max_length=20, unique=True, default=new_number)
-    first_day = models.DateField("from (UTC)")
-    last_day = models.DateField("to (UTC)")
-    requested_at = models.DateTimeField(default=timezone.now)
-    requested_by = models.TextField()
-    due_at = models.DateTimeField(default=timezone.now, help_text="A worker that takes it puts this off.")
-    attempts = models.PositiveSmallIntegerField(default=0)
-    problem = models.TextField(blank=True, help_text="Why it was given up.")
-    file_name = models.CharField(max_length=100, blank=True, help_text="In storage. Empty until it is ready.")
-    sha256 = models.CharField(max_length=64, blank=True)
-    size = models.PositiveBigIntegerField(null=True, blank=True)
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return f"Export {self.number}"
