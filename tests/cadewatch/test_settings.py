@@ -1,16 +1,8 @@
-import os
-import subprocess
-import sys
-
 import pytest
 from django.core.management import call_command
 
 from cadewatch import serving
-
-
-def cadewatch(*arguments, **environment):
-    program = [sys.executable, "-c", "from cadewatch.cli import main; main()", *arguments]
-    return subprocess.run(program, env=os.environ | environment, capture_output=True, text=True, timeout=120)
+from tests.program import cadewatch
 
 
 def test_an_https_address_passes_the_deployment_check(tmp_path):
