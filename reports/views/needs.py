@@ -32,8 +32,8 @@ def of_staff(request: HttpRequest) -> Iterator[Need]:
             yield Need("warning", text, f"{reverse('reports:drafts')}?state={state}")
     lately = timezone.now() - timedelta(days=REMIND_DAYS)
     flagged = visible(Report, request.user).filter(flags__raised_at__gte=lately, superseded_by=None)
-    for pk, number in flagged.values_list("pk", "number").distinct()[:MOST_NAMED]:
-        text = f"The records behind report {number} have changed since its issue."
+    for pk, name in flagged.values_list("pk", "number").distinct()[:MOST_NAMED]:
+        text = f"The records behind report {name} have changed since its issue."
         yield Need("warning", text, reverse("reports:report", args=[pk]))
     unsent = visible(Report, request.user).filter(
         issued_at__gte=lately,
@@ -43,8 +43,8 @@ def of_staff(request: HttpRequest) -> Iterator[Need]:
         acknowledgement=None,
         superseded_by=None,
     )
-    for pk, number in unsent.values_list("pk", "number")[:MOST_NAMED]:
-        text = f"Report {number} was mailed to nobody: its vendor had no contact."
+    for pk, name in unsent.values_list("pk", "number")[:MOST_NAMED]:
+        text = f"Report {name} was mailed to nobody: its vendor had no contact."
         yield Need("warning", text, reverse("reports:report", args=[pk]))
     worse = visible(Upgrade, request.user).filter(
         decisions__verdict=Verdict.WORSE, decisions__decided_at__gte=lately, withdrawn=False
