@@ -57,5 +57,5 @@ def encoded_snapshot(record: Model) -> str:
 
 def stored_snapshot(record: Model) -> dict[str, Any] | None:
     """The snapshot of what the database holds, which may be rounded or respelt from what was saved."""
-    stored = None if record.pk is None else type(record)._base_manager.filter(pk=record.pk).first()
-    return None if stored is None else snapshot(stored)
+    stored = () if record.pk is None else type(record)._base_manager.filter(pk=record.pk).order_by()
+    return next(map(snapshot, stored), None)

@@ -40,7 +40,8 @@ def record(
     action: str, subject: Model | None = None, *, before: Values = None, after: Values = None, reason: str = ""
 ) -> Entry:
     """Write down an event that is no change of one record: a sign-in, a view, an export."""
-    return _append(action, subject, before, after, reason, is_change=False)
+    with transaction():
+        return _append(action, subject, before, after, reason, is_change=False)
 
 
 def save(subject: Model, action: str = "", *, reason: str = "", related: Values = None) -> None:
@@ -72,6 +73,7 @@ def history(*subjects: Model) -> QuerySet[Entry]:
 def _append(
     action: str, subject: Model | None, before: Values, after: Values, reason: str, *, is_change: bool = True
 ) -> Entry:
+    """Call inside `transaction()`."""
     actor = current_actor()
     entry = Entry(
         actor_id=actor.user_id,
@@ -87,13 +89,12 @@ def _append(
         entry.subject_type, entry.subject_id, entry.subject = subject._meta.label_lower, str(subject.pk), str(subject)
         if scope := getattr(subject, "scope", None):
             entry.site_id = scope.site_id_of(subject)
-    with transaction():
-        last, entry.previous_hash = Entry.objects.values_list("sequence", "hash").first() or (0, NO_HASH)
-        entry.sequence, entry.at = last + 1, timezone.now()
-        entry.hash = entry.compute_hash()
-        entry.save(force_insert=True)
-        _thread.has_unsigned = True
-        on_commit(_sign_head, robust=True)
+    last, entry.previous_hash = Entry.objects.values_list("sequence", "hash").first() or (0, NO_HASH)
+    entry.sequence, entry.at = last + 1, timezone.now()
+    entry.hash = entry.compute_hash()
+    entry.save(force_insert=True)
+    _thread.has_unsigned = True
+    on_commit(_sign_head, robust=True)
     return entry
 
 

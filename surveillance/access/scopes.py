@@ -30,8 +30,8 @@ class Scope:
     def site_id_of(self, record: Model) -> int | None:
         if self.site is None or lookup_spawns_duplicates(record._meta, self.site):
             return None
-        site_id: int | None = type(record)._base_manager.filter(pk=record.pk).values_list(self.site, flat=True).first()
-        return site_id
+        own = type(record)._base_manager.filter(pk=record.pk).order_by()
+        return next(iter(own.values_list(self.site, flat=True)), None)
 
 
 def visible(rows: type[M] | QuerySet[M], user: "User | AnonymousUser") -> QuerySet[M]:
