@@ -19,8 +19,8 @@ PROGRAM = Path(sys.executable).with_name("cadewatch")
 # A process's peak memory starts at that of the one that began it, so a small one does that.
 LAUNCHER = """
 import os, sys, time
-began, quiet = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+began, to_stderr = time.perf_counter(), [(os.POSIX_SPAWN_DUP2, 2, 1)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=to_stderr), 0)
 print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
@@ -45,7 +45,7 @@ def command(*arguments: object, **environment: str) -> Cost:
     launch = [sys.executable, "-S", "-c", LAUNCHER, PROGRAM, *map(str, arguments)]
     done = subprocess.run(launch, env=os.environ | environment, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise ChildProcessError(f"cadewatch {arguments[0]} failed: {done.stderr}")
+        raise ChildProcessError(f"cadewatch {arguments[0]} failed: {done.stderr[-3000:]}")
     return Cost(*map(float, done.stdout.split()))
 
 

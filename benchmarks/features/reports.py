@@ -1,5 +1,6 @@
 """Reports and exports, from the records to a sealed file, and verifying them."""
 
+import shutil
 from datetime import timedelta
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def export(bench: Bench) -> Costs:
     request_export(today - YEARS - timedelta(days=1), today)
     yield "worker", call(make_exports)
     made = Path(default_storage.path(Export.objects.latest("id").file_name))
-    yield "command: verify", _verify(made.rename(bench.folder / "export.zip"))
+    yield "command: verify", _verify(Path(shutil.copy(made, bench.folder)))
 
 
 def _issue(here: Installation, order: Order) -> None:
