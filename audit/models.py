@@ -33,7 +33,11 @@ class Entry(models.Model):
     class Meta:
         ordering = ["-sequence"]
         verbose_name_plural = "entries"
-        indexes = [models.Index(fields=["subject_type", "subject_id", "sequence"], name="audit_entry_subject")]
+        indexes = [
+            models.Index(fields=["subject_type", "subject_id", "sequence"], name="audit_entry_subject"),
+            # Entries are wide, so the usual filters are answered without reading those that they pass over.
+            models.Index(fields=["sequence", "at", "site_id", "channel"], name="audit_entry_filters"),
+        ]
 
     def __str__(self) -> str:
         return f"Entry {self.sequence}"

@@ -159,15 +159,17 @@ class Visitor:
         values, site = self.values, f"&site={self.values['site']}"
         versions = f"reference={values['reference']}&compared={values['compared']}"
         periods = f"until={values['since']}&compared_since={values['until']}"
+        other = Site.objects.filter(rooms__deployments__unit__product=values["product"]).order_by("id").last().pk
         shares = "expected=80&hoped=90&power=90&prevalence=50&dropout=20"
         asked = {
             r"/compare/$|/comparisons/versions/|/reports/issue/": [versions, versions + site],
             r"/compar\w+/products/": ["reference=1&compared=2"] * self.user.all_sites,
-            r"/compar\w+/sites/": [f"reference=1&compared=4&product={values['product']}"] * self.user.all_sites,
+            r"/compar\w+/sites/": [f"reference=1&compared={other}&product={values['product']}"] * self.user.all_sites,
             r"/compar\w+/periods/": [f"product={values['product']}&{periods}"],
             r"/compar\w+/replays/$": [versions],
             r"/review/results/|/review-samples/summary/": [versions.replace("reference", "version")],
             r"/lesions/detection/": [f"version={values['version']}"],
+            r"^/api.*/sample-size/": ["expected=0.8&hoped=0.9"],
             r"/sample-size/": [
                 "expected=80&hoped=90&power=90&prevalence=50&dropout=20&cases_a_patient=1&correlation=0.5"
             ],

@@ -13,7 +13,7 @@ from django.urls import URLPattern, URLResolver
 
 from audit import trail
 from surveillance.access.rules import ADMINISTRATORS, only
-from surveillance.pages.forms import add_refusal
+from surveillance.pages.forms import add_refusal, choosable
 from surveillance.pages.previews import rehearse
 from surveillance.registry.deployments import deploy
 from surveillance.registry.kinds import KINDS
@@ -48,6 +48,10 @@ class AuditedAdmin(admin.ModelAdmin[Any]):
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         return super().get_form(request, obj, change, form=_rehearsing_form(self.write), **options)
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        choices = choosable(db_field.related_model.objects.all(), request.user)
+        return super().formfield_for_foreignkey(db_field, request, queryset=choices, **options)
 
     def save_model(self, request: HttpRequest, record: Any, form: Any, change: bool) -> None:
         self.write(record, form.cleaned_data["reason"])

@@ -90,6 +90,17 @@ def test_the_admin_is_audited_and_keeps_the_rules(registry, client_as, audit_pro
     assert audit_problems() == []
 
 
+def test_the_admins_choices_take_no_query_each(registry, client_as, django_assert_max_num_queries):
+    client, url = client_as(), "/admin/registry/deployment/add/"
+    with CaptureQueriesContext(connection) as few:
+        client.get(url)
+    most = len(few)
+    for number in range(10):
+        register(Unit, product=registry.unit.product, serial_number=f"More {number}")
+    with django_assert_max_num_queries(most):
+        assert "More 9" in client.get(url).text
+
+
 def test_registering_a_detector_reuses_known_names(registry, client_as):
     values = {
         "vendor": "acme",
