@@ -1,4 +1,4 @@
-"""Two-sided p-values of the t-tests and the rank test, and Holm's correction.
+"""The two-sided t-tests and rank test, and Holm's correction.
 
 They are written out because loading scipy.stats or statsmodels takes longer than a whole comparison. The tests hold
 each against those libraries.
@@ -6,6 +6,7 @@ each against those libraries.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import scipy
@@ -13,23 +14,28 @@ import scipy
 from surveillance.stats.permutation import Floats
 
 _EXACT_RANK_TEST_UP_TO_PAIRS = 2_500
+Sample = Sequence[float] | Floats
 
 
-def t_test(first: Sequence[float] | Floats, second: Sequence[float] | Floats, *, pooled: bool) -> float | None:
+@dataclass(frozen=True)
+class _Difference:
+    value: float
+    error: float
+    freedom: float
+
+
+def t_test(first: Sample, second: Sample, *, pooled: bool) -> float | None:
     """Student's or Welch's. None where neither side varies, and for Welch's where a side has one value."""
-    sides = np.asarray(first), np.asarray(second)
-    sizes = np.array([len(side) for side in sides])
-    if not any(np.ptp(side) for side in sides) or (sizes.min() < 2 and not pooled):
+    found = _difference(first, second, pooled)
+    return float(2 * scipy.special.stdtr(found.freedom, -abs(found.value) / found.error)) if found else None
+
+
+def welch_interval(first: Sample, second: Sample, confidence: float) -> list[float] | None:
+    """For the second mean less the first."""
+    if not (found := _difference(first, second, pooled=False)):
         return None
-    squares = sizes * [side.var() for side in sides]
-    if pooled:
-        freedom = sizes.sum() - 2
-        variances = squares.sum() / freedom / sizes
-    else:
-        variances = squares / (sizes - 1) / sizes
-        freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    t = abs(sides[0].mean() - sides[1].mean()) / math.sqrt(variances.sum())
-    return float(2 * scipy.special.stdtr(freedom, -t))
+    reach = found.error * float(scipy.special.stdtrit(found.freedom, (1 + confidence) / 2))
+    return [found.value - reach, found.value + reach]
 
 
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> float:
@@ -50,6 +56,20 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return list(map(float, np.minimum(stepped, 1)[np.argsort(order)]))
+
+
+def _difference(first: Sample, second: Sample, pooled: bool) -> _Difference | None:
+    sides, sizes = (np.asarray(first), np.asarray(second)), np.array([len(first), len(second)])
+    if sizes.min() < (1 if pooled else 2) or not any(np.ptp(side) for side in sides):
+        return None
+    squares = sizes * [side.var() for side in sides]
+    if pooled:
+        freedom = sizes.sum() - 2
+        variances = squares.sum() / freedom / sizes
+    else:
+        variances = squares / (sizes - 1) / sizes
+        freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return _Difference(float(sides[1].mean() - sides[0].mean()), math.sqrt(variances.sum()), freedom)
 
 
 def _splits_up_to(u: int, smaller: int, larger: int) -> int:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from surveillance.stats.classical import mann_whitney, t_test
+from surveillance.stats.classical import mann_whitney, t_test, welch_interval
 
 SIZES = [(1, 5), (2, 2), (3, 700), (7, 9), (50, 50), (51, 50), (400, 300)]
 
@@ -24,6 +24,14 @@ def test_t_tests_agree_with_scipy(sizes, pooled):
         assert t_test(first, second, pooled=pooled) == (
             None if np.isnan(expected) else pytest.approx(expected, 1e-9, 0)
         )
+
+
+@pytest.mark.parametrize("sizes", SIZES[1:])
+def test_welchs_interval_agrees_with_scipy(sizes):
+    first, second = sides(sizes, 1, 12)
+    expected = stats.ttest_ind(second, first, equal_var=False).confidence_interval(0.9)
+    assert welch_interval(first, second, 0.9) == pytest.approx(list(expected))
+    assert welch_interval([], second, 0.9) is None
 
 
 @pytest.mark.parametrize("decimals", [0, 12])
