@@ -1,7 +1,7 @@
 """The fonts of charts and reports, from dependencies. Each character is set in the first font that has it."""
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -28,6 +28,7 @@ def _characters(font: Path) -> frozenset[int]:
     return frozenset(FT2Font(str(font)).get_charmap())
 
 
+@lru_cache(maxsize=4096)
 def font_for(character: str, first: Path = REGULAR) -> Path | None:
     return next((font for font in (first, *FALLBACKS) if ord(character) in _characters(font)), None)
 

@@ -31,7 +31,7 @@ def place_hold(procedure: Procedure, kind: HoldKind, reason: str) -> Hold:
         if not Video.objects.filter(pk=procedure.video_id or 0, erased_at=None).exists():
             raise ValidationError(f"{procedure} has no video to hold.")
         hold = Hold(procedure=procedure, kind=kind, reason=reason)
-        hold.full_clean()
+        hold.clean_fields(exclude=["procedure"])
         trail.save(hold, "placed", reason=reason)
     return hold
 

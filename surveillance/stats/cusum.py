@@ -119,7 +119,7 @@ def _model(references: Sequence[Reference]) -> _Model:
 
 def _extra_zeros(zeros: float, count: float, dispersion: float) -> float:
     """The share of procedures with no alert at all, beyond what the dispersion explains, in twentieths."""
-    explained = (1 + dispersion * count) ** (-1 / dispersion)
+    explained = math.pow(1 + dispersion * count, -1 / dispersion)
     return round(20 * max(0, zeros - explained) / (1 - explained)) / 20
 
 

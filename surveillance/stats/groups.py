@@ -1,8 +1,8 @@
 """The counts that a comparison starts from, and their description."""
 
 import statistics
-from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import truediv
 
 from inference.measurement import FPS
 
@@ -64,11 +64,11 @@ class Description:
 
 def describe(group: Group) -> Description:
     tallies, fpds = group.tallies, group.fpd_percents
-    rates = [tally.flagged_frames / tally.minutes for tally in tallies]
+    minutes = [tally.minutes for tally in tallies]
+    rates = [tally.flagged_frames / length for tally, length in zip(tallies, minutes, strict=True)]
     boxes = [tally.boxes for tally in tallies if tally.boxes is not None]
     events = [tally.events for tally in tallies if tally.events is not None]
-    event_rates = [[count / tally.minutes for count in tally.events or ()] for tally in tallies]
-    all_have_events = 0 < len(events) == len(tallies)
+    by_length = list(zip(*events, strict=True)) if len(events) == len(tallies) else []
     return Description(
         name=group.name,
         n=len(tallies),
@@ -80,8 +80,8 @@ def describe(group: Group) -> Description:
         mean_flagged_frames_per_minute=_mean(rates),
         sd_flagged_frames_per_minute=_sd(rates),
         mean_boxes=_mean(boxes) if len(boxes) == len(tallies) else None,
-        mean_events=_column_means(events) if all_have_events else None,
-        mean_events_per_minute=_column_means(event_rates) if all_have_events else None,
+        mean_events=tuple(map(statistics.fmean, by_length)) or None,
+        mean_events_per_minute=tuple(statistics.fmean(map(truediv, each, minutes)) for each in by_length) or None,
     )
 
 
@@ -91,7 +91,3 @@ def _mean(values: list[float] | list[int]) -> float | None:
 
 def _sd(values: list[float]) -> float | None:
     return statistics.stdev(values) if len(values) > 1 else None
-
-
-def _column_means(rows: Iterable[Iterable[float]]) -> tuple[float, ...]:
-    return tuple(map(statistics.fmean, zip(*rows, strict=True)))
