@@ -15,7 +15,7 @@ class ReportsConfig(AppConfig):
         from surveillance.pages import details, layout
         from surveillance.registry.signals import deployments_changed
 
-        counts_changed.connect(flags.follow_procedure)
+        counts_changed.connect(flags.follow_procedures)
         deployments_changed.connect(flags.list_affected_reports)
         verification.cover(models.Draft, models.Report, models.Flag, models.Schedule, models.Export)
         verification.cover(models.Delivery, models.Acknowledgement, models.Dispute, models.ReleasedClip)

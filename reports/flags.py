@@ -1,7 +1,7 @@
 """Notices when the records no longer give what a report counted. Procedures after its period do not concern it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import Q
@@ -23,9 +23,9 @@ def counted_as(procedure: ProcedureCounts) -> list[float | None]:
     return [tally.frames, tally.flagged_frames, tally.seconds, tally.boxes, *(tally.events or ())]
 
 
-def changes(report: Report, only: Procedure | None = None) -> dict[int, str]:
+def changes(report: Report, only: Sequence[Procedure] = ()) -> dict[int, str]:
     """What is now different, by procedure id."""
-    counted = report.counted.filter(procedure=only) if only else report.counted.all()
+    counted = report.counted.filter(procedure__in=only) if only else report.counted.all()
     then = {pk: (version, counts) for pk, version, counts in counted.values_list("procedure", "version", "counts")}
     return _changes(report, then, only)
 
@@ -41,18 +41,20 @@ def raise_flag(report: Report, found: Mapping[int, str]) -> None:
         trail.save(Flag(report=report, cause=f"{Procedure(pk=pk)} {change}.{reason}"), "flagged")
 
 
-def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
-    concerned = Q(pk__in=CountedProcedure.objects.filter(procedure=procedure).values("report"))
-    if not procedure.exclusion:
-        at, deployment = procedure.started_at, procedure.deployment_id
-        ran = Q(reference__deployments=deployment) | Q(compared__deployments=deployment)
+def follow_procedures(procedures: Sequence[Procedure], **kwargs: Any) -> None:
+    concerned = Q(pk__in=CountedProcedure.objects.filter(procedure__in=procedures).values("report"))
+    if counting := [(one.deployment_id, one.started_at) for one in procedures if one.started_at and not one.exclusion]:
+        deployments, starts = map(set, zip(*counting, strict=True))
+        ran = Q(reference__deployments__in=deployments) | Q(compared__deployments__in=deployments)
         compared = Report.objects.filter(
-            ran, kind=Kind.COMPARISON, first_procedure_at__lte=at, last_procedure_at__gte=at
+            ran, kind=Kind.COMPARISON, first_procedure_at__lte=max(starts), last_procedure_at__gte=min(starts)
         )
-        periodic = Report.objects.filter(product__versions__deployments=deployment, since__lte=at, until__gt=at)
+        periodic = Report.objects.filter(
+            product__versions__deployments__in=deployments, since__lte=max(starts), until__gt=min(starts)
+        )
         concerned |= Q(pk__in=compared.values("pk")) | Q(pk__in=periodic.values("pk"))
     for report in Report.objects.filter(concerned, flags=None, superseded_by=None).defer("snapshot"):
-        raise_flag(report, changes(report, procedure))
+        raise_flag(report, changes(report, procedures))
 
 
 def list_affected_reports(change: DeploymentChange, **kwargs: Any) -> None:
@@ -66,7 +68,7 @@ def list_affected_reports(change: DeploymentChange, **kwargs: Any) -> None:
             change.flagged("Reports", str(report), report.get_absolute_url(), moved)
 
 
-def _changes(frozen: Frozen, then: Counted, only: Procedure | None = None) -> dict[int, str]:
+def _changes(frozen: Frozen, then: Counted, only: Sequence[Procedure] = ()) -> dict[int, str]:
     versions = Q(deployment__version__in=[one for one in (frozen.reference, frozen.compared) if one])
     if frozen.kind in (Kind.PERIODIC, Kind.TREND):
         versions = Q(deployment__version__product=frozen.product)
@@ -76,7 +78,7 @@ def _changes(frozen: Frozen, then: Counted, only: Procedure | None = None) -> di
     if frozen.since:
         procedures = procedures.filter(started_at__gte=frozen.since, started_at__lt=frozen.until)
     if only:
-        procedures = procedures.filter(pk=only.pk)
+        procedures = procedures.filter(pk__in=[one.pk for one in only])
     key = frozen.instrument.key if frozen.instrument else None
     now = {
         one.procedure_id: (one.version_id, counted_as(one))

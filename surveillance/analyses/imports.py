@@ -67,6 +67,8 @@ def import_counts(
     with trail.transaction():
         instrument = instrument_of(key, name=instrument_name, imported=True)
         filed = [_file(one, instrument, span) for one in counted.values()]
+        if changed := [one.tally.procedure for one in filed if one.change != "unchanged"]:
+            counts_changed.send(Procedure, procedures=changed)
         settling.rematch((one.room.pk, one.started_at) for one in counted.values())
     return filed
 
@@ -135,11 +137,10 @@ def _file(row: CountedRow, instrument: Instrument, span: Span) -> Filed:
         procedure.duration_s = tally.seconds
         procedure.measured = Measured.YES if tally.frames else Measured.NOTHING
     settling.place(procedure)
-    settling.store(procedure, "imported")
+    settling.save(procedure, "imported")
     for other in procedure.tallies.filter(span=span, current=True).exclude(instrument=instrument):
         other.current = False
         trail.save(other, "superseded")
     tally.procedure = procedure
     trail.save(tally, "imported")
-    counts_changed.send(Procedure, procedure=procedure)
     return Filed(tally, "changed" if before[1]["id"] else "new")

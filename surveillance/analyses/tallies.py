@@ -38,7 +38,7 @@ def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
     """Call inside `trail.transaction()`."""
     if procedure.video is not None:
         _follow_video(procedure, procedure.video)
-    counts_changed.send(Procedure, procedure=procedure)
+    counts_changed.send(Procedure, procedures=[procedure])
 
 
 def follow_version(instance: SoftwareVersion, raw: bool, **kwargs: Any) -> None:

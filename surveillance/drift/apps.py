@@ -14,7 +14,7 @@ class DriftConfig(AppConfig):
         from surveillance.registry.signals import deployments_changed
 
         deployments_changed.connect(upgrades.follow_deployments)
-        counts_changed.connect(upgrades.follow_procedure)
+        counts_changed.connect(upgrades.follow_procedures)
         verification.cover(*self.get_models())
         layout.menu.append(layout.MenuItem("Surveillance", 29, "Upgrades", "drift:upgrades"))
         layout.menu.append(layout.MenuItem("Surveillance", 30, "Compare", "drift:compare"))

@@ -1,6 +1,6 @@
 """Opens a comparison for each change of version in the deployments, and keeps it in line with their corrections."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from itertools import pairwise
 from typing import Any
@@ -27,12 +27,13 @@ def follow_deployments(change: DeploymentChange, **kwargs: Any) -> None:
     _look_again(Upgrade.objects.filter(deployments__unit__in=change.unit_ids))
 
 
-def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
+def follow_procedures(procedures: Sequence[Procedure], **kwargs: Any) -> None:
     members = Upgrade.deployments.through.objects
-    concerned = Q(pk__in=Upgrade.sampled.through.objects.filter(procedure=procedure).values("upgrade"))
-    if procedure.deployment_id:
-        of_its_unit = members.filter(deployment__unit__deployments=procedure.deployment_id).values("upgrade")
-        concerned |= Q(pk__in=of_its_unit) & (Q(sample_until=None) | Q(sample_until__gte=procedure.started_at))
+    concerned = Q(pk__in=Upgrade.sampled.through.objects.filter(procedure__in=procedures).values("upgrade"))
+    if placed := [(one.deployment_id, one.started_at) for one in procedures if one.deployment_id and one.started_at]:
+        deployments, starts = zip(*placed, strict=True)
+        of_their_units = members.filter(deployment__unit__deployments__in=set(deployments)).values("upgrade")
+        concerned |= Q(pk__in=of_their_units) & (Q(sample_until=None) | Q(sample_until__gte=min(starts)))
     _look_again(Upgrade.objects.filter(concerned))
 
 

@@ -54,9 +54,14 @@ def place(procedure: Procedure) -> None:
             procedure.examination = None
 
 
-def store(procedure: Procedure, action: str = "") -> None:
+def save(procedure: Procedure, action: str = "") -> None:
+    """Tells no other application: for a caller that tells them of many at once."""
     _take_facts(procedure)
     trail.save(procedure, action)
+
+
+def store(procedure: Procedure, action: str = "") -> None:
+    save(procedure, action)
     procedure_changed.send(Procedure, procedure=procedure)
 
 

@@ -11,7 +11,7 @@ class LesionsConfig(AppConfig):
         from surveillance.lesions import scores, views
         from surveillance.pages import layout
 
-        counts_changed.connect(scores.follow_procedure)
+        counts_changed.connect(scores.follow_procedures)
         verification.cover(*self.get_models())
         layout.menu.append(layout.MenuItem("Validation", 20, "Lesions", "lesions:lesions"))
         extensions.actions.append(views.links)

@@ -1,5 +1,6 @@
 """Keeps each procedure's scores in line with its marks and its analyses."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,9 +13,10 @@ from surveillance.intake.models import Procedure
 from surveillance.lesions.models import Lesion, Score
 
 
-def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
-    if procedure.lesion_marked:
-        rescore(procedure)
+def follow_procedures(procedures: Sequence[Procedure], **kwargs: Any) -> None:
+    for procedure in procedures:
+        if procedure.lesion_marked:
+            rescore(procedure)
 
 
 def rescore(procedure: Procedure) -> None:

@@ -18,12 +18,12 @@ class MonitoringConfig(AppConfig):
         from surveillance.registry.models import SoftwareVersion, Unit
         from surveillance.registry.signals import deployments_changed
 
-        counts_changed.connect(pending.note_procedure)
+        counts_changed.connect(pending.note_procedures)
         plan_signed.connect(pending.note_plan)
         baseline_signed.connect(pending.note_baseline)
         deployments_changed.connect(pending.note_deployments)
         post_save.connect(pending.note_version, SoftwareVersion)
-        counts_changed.connect(flags.follow_procedure)
+        counts_changed.connect(flags.follow_procedures)
         post_save.connect(flags.follow_baseline, BaselineFlag)
         deployments_changed.connect(flags.list_affected_alerts)
         verification.cover(models.Alert, models.Alarm, models.Note, models.Action, models.Decision)

@@ -1,7 +1,7 @@
 """Notices when the records no longer give what an alert was raised on. The alert stays, and says so."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from surveillance.intake.models import Procedure
@@ -13,9 +13,9 @@ from surveillance.plans.models import BaselineFlag
 from surveillance.registry.signals import DeploymentChange
 
 
-def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
-    for member, cause in grounds.changed(AlertProcedure.objects.filter(procedure=procedure)):
-        raising.remark(member.alert, f"procedure {procedure.pk}", cause, flag=True)
+def follow_procedures(procedures: Sequence[Procedure], **kwargs: Any) -> None:
+    for member, cause in grounds.changed(AlertProcedure.objects.filter(procedure__in=procedures)):
+        raising.remark(member.alert, f"procedure {member.procedure_id}", cause, flag=True)
 
 
 def follow_baseline(instance: BaselineFlag, raw: bool, **kwargs: Any) -> None:

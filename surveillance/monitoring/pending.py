@@ -1,7 +1,7 @@
 """Writes down, inside a change's own transaction, that the monitors must follow it."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -16,10 +16,10 @@ from surveillance.registry.signals import DeploymentChange
 _thread = threading.local()
 
 
-def note_procedure(procedure: Procedure, **kwargs: Any) -> None:
-    LongEventCount.objects.filter(tally__procedure=procedure).delete()
+def note_procedures(procedures: Sequence[Procedure], **kwargs: Any) -> None:
+    LongEventCount.objects.filter(tally__procedure__in=procedures).delete()
     if Plan.objects.exists():
-        _note([Pending(procedure=procedure)])
+        _note([Pending(procedure=procedure) for procedure in procedures])
 
 
 def note_site(site: Site | int) -> None:

@@ -12,7 +12,7 @@ class PlansConfig(AppConfig):
         from surveillance.registry.models import Site
         from surveillance.registry.signals import deployments_changed
 
-        counts_changed.connect(flags.follow_procedure)
+        counts_changed.connect(flags.follow_procedures)
         deployments_changed.connect(flags.list_affected_baselines)
         verification.cover(models.Plan, models.Baseline, models.BaselineFlag)
         verification.register("signatures of plans and baselines")(flags.check_signatures)

@@ -1,7 +1,7 @@
 """Notices when the records no longer give what a baseline was signed on."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from audit import signatures, trail
@@ -12,10 +12,11 @@ from surveillance.plans.models import Baseline, BaselineFlag, BaselineProcedure,
 from surveillance.registry.signals import DeploymentChange
 
 
-def follow_procedure(procedure: Procedure, **kwargs: Any) -> None:
-    unflagged = BaselineProcedure.objects.filter(procedure=procedure).exclude(baseline__flags__procedure=procedure)
-    for member, cause in grounds.changed(unflagged):
-        trail.save(BaselineFlag(baseline_id=member.baseline_id, procedure=procedure, cause=cause), "flagged")
+def follow_procedures(procedures: Sequence[Procedure], **kwargs: Any) -> None:
+    for member, cause in grounds.changed(BaselineProcedure.objects.filter(procedure__in=procedures)):
+        about = {"baseline_id": member.baseline_id, "procedure_id": member.procedure_id}
+        if not BaselineFlag.objects.filter(**about).exists():
+            trail.save(BaselineFlag(**about, cause=cause), "flagged")
 
 
 def list_affected_baselines(change: DeploymentChange, **kwargs: Any) -> None:

@@ -144,8 +144,8 @@ def test_an_exclusion_can_be_waived_but_not_an_unknown_version(registry):
 def test_listeners_hear_of_a_change_once_it_is_stored(registry):
     heard = []
 
-    def listen(procedure, **_):
-        heard.append(len(counts_of(Procedure.objects.filter(pk=procedure.pk)).procedures))
+    def listen(procedures, **_):
+        heard.append(len(counts_of(Procedure.objects.filter(pk=procedures[0].pk)).procedures))
 
     counts_changed.connect(listen)
     procedures = make_procedures(registry.room, TEN, [20])

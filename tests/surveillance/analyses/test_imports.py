@@ -7,6 +7,7 @@ from django.urls import reverse
 from surveillance.analyses.counts import counts_for
 from surveillance.analyses.imports import import_counts
 from surveillance.analyses.models import Instrument, Span, Tally
+from surveillance.analyses.signals import counts_changed
 from surveillance.intake.models import Procedure
 from surveillance.registry.models import Room
 from surveillance.tables.errors import TableError
@@ -78,3 +79,16 @@ def test_the_page_and_the_api_preview_first(registry, client_as, api_as):
         api_as().post("/api/v1/procedures/import/", values("withdrawal") | {"confirm": confirm}, format="multipart")
         assert Tally.objects.count() == tallies
     assert "5.00%" in client.get(Procedure.objects.get().get_absolute_url()).text
+
+
+def test_the_other_applications_hear_of_a_whole_table_at_once(registry):
+    heard = []
+
+    def listen(procedures, **_):
+        heard.append(len(procedures))
+
+    counts_changed.connect(listen)
+    send(ROW, ROW.replace("10:00", "11:00"))
+    send(ROW, ROW.replace("10:00", "12:00"))
+    counts_changed.disconnect(listen)
+    assert heard == [2, 1]
