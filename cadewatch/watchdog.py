@@ -22,7 +22,8 @@ def has_messages(app: Celery, queues: Iterable[str]) -> bool:
     """False while the broker is away: another worker could do no better."""
     with suppress(Exception), app.connection_for_read() as broker:
         broker.ensure_connection(max_retries=0)
-        return any(broker.default_channel.queue_declare(queue).message_count for queue in queues)
+        declare = broker.default_channel.queue_declare  # type: ignore[attr-defined]  # The stubs leave it out.
+        return any(declare(queue).message_count for queue in queues)
     return False
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from surveillance.intake import folders, scanning, store
+from surveillance.intake import folders, store
 from surveillance.intake.models import Arrival, Outcome, Procedure, Recording, Source, Trouble
 from surveillance.intake.retention import set_policy
 from surveillance.intake.tasks import scan_due_sources
