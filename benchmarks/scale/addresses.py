@@ -160,7 +160,6 @@ class Visitor:
         versions = f"reference={values['reference']}&compared={values['compared']}"
         periods = f"until={values['since']}&compared_since={values['until']}"
         other = Site.objects.filter(rooms__deployments__unit__product=values["product"]).order_by("id").last().pk
-        shares = "expected=80&hoped=90&power=90&prevalence=50&dropout=20"
         asked = {
             r"/compare/$|/comparisons/versions/|/reports/issue/": [versions, versions + site],
             r"/compar\w+/products/": ["reference=1&compared=2"] * self.user.all_sites,
