@@ -88,7 +88,7 @@ def measurement_of(analysis: Analysis) -> Measurement:
 def check_events() -> Iterator[str]:
     """Events are too many for an entry each, so their analysis's entry holds one hash of them all."""
     for ids in in_batches(Analysis.objects.all(), "pk"):
-        events = Event.objects.filter(analysis__in=ids).order_by("analysis_id", "id")
+        events = Event.objects.filter(analysis__in=[*map(int, ids)]).order_by("analysis_id", "id")
         rows = events.values_list("analysis_id", *EVENT_FIELDS).iterator()
         found = {pk: _digest(row[1:] for row in own) for pk, own in groupby(rows, itemgetter(0))}
         for pk, digest in Analysis.objects.filter(pk__in=ids).values_list("pk", "events_sha256"):

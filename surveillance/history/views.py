@@ -49,7 +49,7 @@ def export_entries(entries: QuerySet[TrailEntry], suffix: str) -> FileResponse:
 
 @READING_THE_TRAIL
 def entries(request: HttpRequest) -> HttpResponse:
-    query, rows, stretch = request.GET.urlencode(), TrailEntry.objects.all(), {}
+    query, rows, stretch = request.GET.urlencode(), TrailEntry.objects.all(), dict[str, Any]()
     if request.GET.get("search", "").strip():
         rows, stretch = _one_stretch(request)
     return list_page(

@@ -10,8 +10,8 @@ pytestmark = pytest.mark.database
 
 
 @pytest.mark.parametrize("order", [["-sequence"], [F("actor_id").desc(nulls_first=True), "reason", "-sequence"]])
-def test_deep_pages_hold_what_an_offset_would_give(db, order, monkeypatch, django_assert_num_queries):
-    monkeypatch.setattr(paging, "DEEP", 1)
+def test_a_long_lists_pages_hold_what_an_offset_would_give(db, order, monkeypatch, django_assert_num_queries):
+    monkeypatch.setattr(paging, "LONG", 1)
     for number in range(26):
         trail.record("noted" if number % 9 else "other", reason=str(number % 4))
     rows = Entry.objects.filter(action="noted").order_by(*order)
