@@ -57,7 +57,7 @@ def lesions(bench: Bench) -> Costs:
     yield from _imports(bench, table, lambda file: import_lesions(file, Procedure.objects.all()), "lesions", "lesions")
 
 
-@feature("import a worklist", 100, "rows")
+@feature("import a worklist", 50, "rows")
 def worklist(bench: Bench) -> Costs:
     def table(way: str) -> dict[str, object]:
         found = {"procedure": ["Colonoscopy"] * bench.size, "lesion_seen": bench.rng.choice(["yes", "no"], bench.size)}
