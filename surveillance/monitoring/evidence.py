@@ -22,7 +22,6 @@ from surveillance.monitoring.subjects import EVER, Subject
 from surveillance.plans.grounds import grounds_of
 from surveillance.plans.models import Baseline, BaselineProcedure
 from surveillance.stats import groups
-from surveillance.stats.classical import welch_interval
 from surveillance.stats.ratio import ratio_interval
 from surveillance.stats.regression import allow_for_quality
 from surveillance.stats.wording import figure, quality_sentence
@@ -164,17 +163,23 @@ def _weighed(procedure: ProcedureCounts, weight: float) -> groups.Tally:
 
 
 def _quality_size(stream: Stream, points: list[Point]) -> tuple[str, dict[str, Any]]:
+    from statsmodels.stats.weightstats import CompareMeans
+
     baseline, scores = points[0].baseline, [point.value for point in points]
     signed = Procedure.objects.filter(pk__in=baseline.members.values("procedure"))
     before = drawings.quality_scores(stream, signed)
     n, mean, usual = len(scores), fmean(scores), baseline.level.mean
-    interval = welch_interval(before, scores, CONFIDENCE)
+    spread = n > 1 and len(before) > 1 and len({*scores}) + len({*before}) > 2
+    interval = (
+        CompareMeans.from_data(scores, before).tconfint_diff(1 - CONFIDENCE, usevar="unequal") if spread else None
+    )
     reach = f"{CONFIDENCE:.0%} interval {interval[0]:.2f} to {interval[1]:.2f}" if interval else "no interval"
     summary = (
         f"Over {n} procedure{'s' * (n != 1)}, the mean quality score was {mean:.2f} of 5 against {usual:.2f} in the"
         f" baseline: a change of {mean - usual:.2f} ({reach})."
     )
-    figures = {"n": n, "score": mean, "baseline_score": usual, "change_ci": interval}
+    ends = interval and [float(end) for end in interval]
+    figures = {"n": n, "score": mean, "baseline_score": usual, "change_ci": ends}
     return summary, figures | {"scorer": _validation(stream.scorer), "baselines": [baseline.pk]}
 
 

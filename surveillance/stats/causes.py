@@ -10,8 +10,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from surveillance.stats.classical import holm
 from surveillance.stats.comparison import DEFAULT_METHOD
+from surveillance.stats.secondary import holm
 from surveillance.stats.validation.agreement import cohen_kappa, fleiss_kappa
 from surveillance.stats.validation.proportions import clustered_wilson
 from surveillance.stats.wording import figure

@@ -1,12 +1,17 @@
 """Two groups of procedures, compared on FPD."""
 
+import math
+import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 
-from surveillance.stats.classical import mann_whitney, t_test
+import scipy
+
 from surveillance.stats.groups import Description, Group, describe
-from surveillance.stats.permutation import PermutationTest, permutation_test
+from surveillance.stats.permutation import Floats, PermutationTest, permutation_test
 from surveillance.stats.ratio import ratio_interval
+
+_EXACT_RANK_TEST_UP_TO_PAIRS = 2_500
 
 
 class Verdict(StrEnum):
@@ -94,5 +99,18 @@ def other_tests(one: Group, other: Group) -> OtherTests:
     first, second = one.fpd_percents, other.fpd_percents
     if not first or not second:
         return OtherTests(None, None, None)
-    welch, student = (t_test(first, second, pooled=pooled) for pooled in (False, True))
-    return OtherTests(welch, student, mann_whitney(first, second))
+    distinct = len({*first, *second})
+    exact = distinct == len(first) + len(second) and len(first) * len(second) <= _EXACT_RANK_TEST_UP_TO_PAIRS
+    ranks = (
+        scipy.stats.mannwhitneyu(first, second, method="exact" if exact else "asymptotic").pvalue if distinct > 1 else 1
+    )
+    return OtherTests(t_test(first, second, pooled=False), t_test(first, second, pooled=True), float(ranks))
+
+
+def t_test(first: list[float] | Floats, second: list[float] | Floats, *, pooled: bool) -> float | None:
+    if len(set(first)) == len(set(second)) == 1:
+        return None
+    # SciPy warns of a side with one value, and of one with no spread. The first gives NaN; the second is sound.
+    with warnings.catch_warnings(action="ignore"):
+        p_value = float(scipy.stats.ttest_ind(first, second, equal_var=pooled).pvalue)
+    return p_value if math.isfinite(p_value) else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inference.events import DURATION_CLASSES_S
-from surveillance.stats.classical import holm, t_test
+from surveillance.stats.comparison import t_test
 from surveillance.stats.groups import Group, Tally
 from surveillance.stats.paired import paired_t
 from surveillance.stats.permutation import Floats
@@ -39,6 +39,13 @@ def secondary_tests(first: Group, second: Group, *, paired: bool = False) -> tup
         Secondary(measure, (before, after), after / before if before else None, p_value, corrected)
         for (measure, before, after, p_value), corrected in zip(tested, holm([row[-1] for row in tested]), strict=True)
     )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Written out, because loading statsmodels for it would double the time that `cadewatch compare` takes."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return list(map(float, np.minimum(stepped, 1)[np.argsort(order)]))
 
 
 def _rates(tallies: Sequence[Tally]) -> dict[str, Floats]:

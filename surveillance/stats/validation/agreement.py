@@ -41,6 +41,8 @@ def cohen_kappa(
 
     Weights count steps along `scale`, lowest first. Without one, numbers lie as far apart as their values.
     """
+    from statsmodels.stats.inter_rater import cohens_kappa
+
     answers, places = _coded([first, second], scale, ordered=weighting != "plain")
     if len(first) < 2 or len(np.unique(answers)) < 2:
         return None
@@ -48,21 +50,26 @@ def cohen_kappa(
     penalty = {"plain": np.sign(distance), "linear": distance, "quadratic": distance**2}[weighting]
     table = np.zeros_like(penalty)
     np.add.at(table, tuple(answers), 1)
+    with np.errstate(all="ignore"):  # Its test against zero divides by nothing when a rater never varies.
+        value = float(cohens_kappa(table, weights=penalty, return_results=False))
     rows, columns = table.sum(axis=1) / len(first), table.sum(axis=0) / len(first)
     by_chance = ((penalty @ columns)[answers[0]] + (rows @ penalty)[answers[1]]) / 2
     agreed = float(np.mean(answers[0] == answers[1]))
-    return _kappa(penalty[answers[0], answers[1]], by_chance, agreed, patients)
+    return _with_interval(value, penalty[answers[0], answers[1]], by_chance, agreed, patients)
 
 
 def fleiss_kappa(raters: Sequence[Sequence[Hashable]], *, patients: ArrayLike | None = None) -> Kappa | None:
     """Three or more raters' answers, a sequence a rater. None under two cases, or where every answer is the same."""
+    from statsmodels.stats import inter_rater
+
     answers, places = _coded(raters, None, ordered=False)
     if answers.shape[1] < 2 or len(places) < 2:
         return None
     votes = np.stack([np.sum(answers == answer, axis=0) for answer in range(len(places))], axis=1)
     differing = 1 - np.sum(votes * (votes - 1), axis=1) / (len(raters) * (len(raters) - 1))
     by_chance = 1 - votes @ (votes.sum(axis=0) / votes.sum()) / len(raters)
-    return _kappa(differing, by_chance, 1 - float(differing.mean()), patients)
+    value = float(inter_rater.fleiss_kappa(votes))
+    return _with_interval(value, differing, by_chance, 1 - float(differing.mean()), patients)
 
 
 def _coded(raters: Sequence[Sequence[Any]], scale: Sequence[Hashable] | None, *, ordered: bool) -> tuple[Codes, Floats]:
@@ -73,11 +80,13 @@ def _coded(raters: Sequence[Sequence[Any]], scale: Sequence[Hashable] | None, *,
     return answers, np.array(labels if ordered and not scale else range(len(labels)), dtype=float)
 
 
-def _kappa(differing: Floats, by_chance: Floats, agreed: float, patients: ArrayLike | None) -> Kappa:
+def _with_interval(
+    value: float, differing: Floats, by_chance: Floats, agreed: float, patients: ArrayLike | None
+) -> Kappa:
     """Kappa is 1 - observed ÷ chance disagreement. For independent cases, the delta method on that ratio is the
     variance of Fleiss, Cohen and Everitt (1969)."""
     cases, observed, chance = len(differing), float(differing.mean()), float(by_chance.mean())
-    value, codes = 1 - observed / chance, patient_codes(patients, cases)
+    codes = patient_codes(patients, cases)
     influence = (2 * observed / chance * (by_chance - chance) - (differing - observed)) / chance / cases
     if np.allclose(influence * cases, 0):
         # As when raters never differ: the cases show no spread, but a few of them cannot prove that there is none.

@@ -8,8 +8,6 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from surveillance.stats import classical
-
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Codes = NDArray[np.intp]
@@ -77,5 +75,9 @@ def allow_for_patients(independent: Spread, influence: Floats, shares: Floats, p
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Adjusted for being several. A test that could not be made counts as one that found nothing."""
-    adjusted = classical.holm([1 if p is None else p for p in p_values])
-    return [None if p is None else new for p, new in zip(p_values, adjusted, strict=True)]
+    from statsmodels.stats.multitest import multipletests
+
+    if len(p_values) < 2:
+        return list(p_values)
+    adjusted = multipletests([1 if p is None else p for p in p_values], method="holm")[1]
+    return [None if p is None else float(new) for p, new in zip(p_values, adjusted, strict=True)]

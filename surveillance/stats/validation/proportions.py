@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surveillance.stats.validation.estimates import Estimate, between_patients, critical_value, patient_codes
+from surveillance.stats.validation.estimates import ALPHA, Estimate, between_patients, critical_value, patient_codes
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def clustered_wilson(
 
 
 def _wilson(value: float, hits: int, total: int, effective: float) -> Proportion:
-    pull = critical_value() ** 2 / effective
-    centre, reach = value + pull / 2, (pull * (value * (1 - value) + pull / 4)) ** 0.5
-    low, high = (min(max((centre + side * reach) / (1 + pull), 0.0), 1.0) for side in (-1, 1))
-    return Proportion(value, min(low, value), max(high, value), hits, total, round(effective, 6))
+    from statsmodels.stats.proportion import proportion_confint
+
+    low, high = proportion_confint(value * effective, effective, ALPHA, "wilson")
+    return Proportion(value, min(float(low), value), max(float(high), value), hits, total, round(effective, 6))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-import scipy
 
 from surveillance.stats.validation.accuracy import Accuracy, AtPrevalence, accuracy_of, at_prevalence
 from surveillance.stats.validation.agreement import Kappa, cohen_kappa, fleiss_kappa
@@ -54,10 +53,11 @@ def mcnemar(differences: Floats, patients: Codes) -> float:
     Exact where each discordant patient weighs the same, as with one reader a side and one case a patient. Otherwise
     the statistic is (Σd)² ÷ Σd² over patients, which is McNemar's own when each d is 1, 0 or -1.
     """
+    from statsmodels.stats import contingency_tables
+
     sums = np.bincount(patients, differences).round(9)
     if len(np.unique(np.abs(sums[sums != 0]))) <= 1:
-        fewer = min(np.sum(sums > 0), np.sum(sums < 0))
-        return min(1.0, 2 * float(scipy.special.bdtr(fewer, np.count_nonzero(sums), 0.5)))
+        return float(contingency_tables.mcnemar([[0, np.sum(sums > 0)], [np.sum(sums < 0), 0]]).pvalue)
     p_value = Spread(float(np.linalg.norm(sums))).p_value(float(sums.sum()))
     assert p_value is not None
     return p_value

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 from surveillance.stats.validation.design import DesignError
 from surveillance.stats.validation.estimates import ALPHA
@@ -49,6 +48,8 @@ class Size:
 def sample_sizes(assumed: Assumptions) -> list[Size]:
     """By the normal approximation. The paired size (Connor 1987) takes the two reads of a case as independent, which
     asks for more cases than reads that tend to agree would."""
+    from statsmodels.stats.power import normal_sample_size_one_tail
+
     old, new = assumed.expected, assumed.hoped
     discordant = old * (1 - new) + new * (1 - old)
     variances = {
@@ -56,10 +57,9 @@ def sample_sizes(assumed: Assumptions) -> list[Size]:
         "Paired reads (McNemar)": (discordant, discordant - (new - old) ** 2),
     }
     design_effect = 1 + (assumed.cases_a_patient - 1) * assumed.correlation
-    sizes, quantile = [], NormalDist().inv_cdf
+    sizes = []
     for test, (unchanged, changed) in variances.items():
-        spread = quantile(1 - ALPHA / 2) * unchanged**0.5 + quantile(assumed.power) * changed**0.5
-        needed = (spread / (new - old)) ** 2
+        needed = normal_sample_size_one_tail(abs(new - old), assumed.power, ALPHA / 2, unchanged**0.5, changed**0.5)
         positives = math.ceil(needed * design_effect)
         sizes.append(Size(test, positives, math.ceil(round(positives / assumed.prevalence / (1 - assumed.dropout), 6))))
     return sizes

@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 
 from surveillance.stats import negative_binomial, wording
 from surveillance.stats.assessment import assess
-from surveillance.stats.classical import holm
 from surveillance.stats.comparison import compare
 from surveillance.stats.groups import Group, Tally
 from surveillance.stats.paired import compare_pairs
 from surveillance.stats.regression import adjust, allow_for_quality
 from surveillance.stats.sample_size import more_needed
+from surveillance.stats.secondary import holm
 from tests.program import cadewatch
 
 QUINE = Path(__file__).parents[4] / "shared/data/stats/quine.csv"

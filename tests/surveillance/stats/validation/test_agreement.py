@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from statsmodels.stats import inter_rater
+from statsmodels.stats.inter_rater import cohens_kappa
 
 from surveillance.stats.validation.agreement import cohen_kappa, fleiss_kappa
 
@@ -10,17 +10,11 @@ FIRST, SECOND = (np.repeat(axis.ravel(), TABLE.ravel()).tolist() for axis in np.
 
 @pytest.mark.parametrize("weighting", ["plain", "linear", "quadratic"])
 def test_the_interval_is_that_of_statsmodels(weighting):
-    expected = inter_rater.cohens_kappa(TABLE, wt=None if weighting == "plain" else weighting)
+    expected = cohens_kappa(TABLE, wt=None if weighting == "plain" else weighting)
     found = cohen_kappa(FIRST, SECOND, weighting)
     assert (found.value, found.low, found.high) == pytest.approx(
         (expected.kappa, expected.kappa_low, expected.kappa_upp)
     )
-
-
-def test_kappa_of_three_raters_is_that_of_statsmodels():
-    raters = [FIRST, SECOND, FIRST[5:] + FIRST[:5]]
-    votes, _ = inter_rater.aggregate_raters(np.transpose(raters))
-    assert fleiss_kappa(raters).value == pytest.approx(inter_rater.fleiss_kappa(votes), 1e-12)
 
 
 def test_words_are_weighted_along_their_scale():

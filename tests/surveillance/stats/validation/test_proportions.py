@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from statsmodels.stats.proportion import proportion_confint
 
 from surveillance.stats.validation.proportions import clustered_wilson, wilson
 
@@ -12,12 +11,6 @@ def percents(proportion):
 def test_barrett_table_3():
     assert percents(wilson(786, 956)) == (82.2, 79.7, 84.5)
     assert percents(wilson(416, 557)) == (74.7, 70.9, 78.1)
-
-
-@pytest.mark.parametrize(("hits", "total"), [(0, 1), (0, 900), (3, 7), (1, 100_000), (40, 40)])
-def test_the_interval_is_that_of_statsmodels(hits, total):
-    found = wilson(hits, total)
-    assert (found.low, found.high) == pytest.approx(proportion_confint(hits, total, method="wilson"), 1e-9, 1e-15)
 
 
 def test_no_cases_give_no_proportion():
