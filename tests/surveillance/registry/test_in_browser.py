@@ -49,5 +49,7 @@ def test_import_upgrade_and_correct(registry, page_as, live_server, screenshot):
     menu.choose(page, "Administration", "Audit trail")
     page.get_by_label("Search").fill("engineer")
     page.get_by_label("Search").press("Enter")
-    expect(page.get_by_text("Reason: The engineer's sheet says May")).to_have_count(2, timeout=60_000)
+    # Both deployments have changed, and so has the day of their upgrade.
+    expect(page.get_by_text("Reason: The engineer's sheet says May")).to_have_count(3, timeout=60_000)
+    expect(page.get_by_role("row").filter(has_text="PolypEye 1.0 to 2.0 at North")).to_have_count(1)
     screenshot("trail")
