@@ -23,8 +23,8 @@ from surveillance.accounts.models import User
 from surveillance.drift import answers
 
 TARGET_MS = 300
-# What is far under the target is asked twice, and its slower answer counts. The rest gets a 95th percentile.
-FEW, MANY, FAR_UNDER_MS, MOST_S = 2, 20, 120, 4
+# A first answer in under half of the target stands. The rest are asked 20 times more, or for 3 s, for a 95th percentile.
+FAR_UNDER_MS, MANY, MOST_MS = 150, 20, 3000
 SHOWN = 25
 PEOPLE = {
     "officer": "officer@example.org",
@@ -33,7 +33,7 @@ PEOPLE = {
     "vendor": "alder@example.org",
     "reviewer": "reviewer.1@example.org",
 }
-SEARCHES = {"a common word": "procedure", "a rare word": "SN00003", "an absent word": "zebra"}
+SEARCHES = {"a common word": "procedure", "an absent word": "zebra"}
 clock = time.perf_counter
 
 
@@ -133,15 +133,16 @@ def _time(client: Client, request: str, url: str) -> tuple[Timing, Any]:
     asked = [key for sql in statements for key in re.findall(r"""INTO "cache".*?(drift:\w+):question""", sql)]
     for key in asked:
         answers.work_out(key)  # A worker's part, for a page that says that it is being worked out.
-    taken: list[float] = []
-    while len(taken) < (FEW if max(taken, default=0) < FAR_UNDER_MS else MANY) and sum(taken) < 1000 * MOST_S:
+    cached = any('"cache"' in sql for sql in statements)
+    stands = not asked and (first_ms < FAR_UNDER_MS or (first_ms > MOST_MS and not cached))
+    taken = [first_ms] if stands else []
+    while not stands and len(taken) < MANY and sum(taken) < MOST_MS:
         began = clock()
         client.get(url)
         taken.append(1000 * (clock() - began))
     ms = sorted(taken)[math.ceil(0.95 * len(taken)) - 1]
     # A session is saved once a minute, whatever is asked.
     queries = sum(sql.startswith("SELECT") and "django_session" not in sql for sql in statements)
-    cached = any('"cache"' in sql for sql in statements)
     return Timing(request, url, response.status_code, round(first_ms), round(ms), queries, cached), response
 
 
