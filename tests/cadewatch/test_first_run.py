@@ -73,7 +73,6 @@ def test_the_checklist_leads_to_a_counted_procedure(tmp_path, page, screenshot, 
         screenshot("first-4-measured")
 
         menu.choose(page, "Registry", "Units")
-        page.get_by_role("link", name="PolypEye SN-1").press("Enter")
         page.get_by_role("link", name="2026-01-01 08:00 CET", exact=True).press("Enter")
         page.get_by_role("link", name="Correct", exact=True).press("Enter")
         fill(page, {"From": "2026-04-01T08:00", "Reason": "It may have come later"})
