@@ -11,6 +11,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
 application = get_wsgi_application()
 # With all that pages need imported and then frozen, no request waits for an import, or for the collector to walk them.
 _ = get_resolver().url_patterns
-for module in ("matplotlib.figure", "matplotlib.backends.backend_svg", "scipy.optimize"):
+for module in ("matplotlib.figure", "matplotlib.backends.backend_svg", "scipy.optimize", "scipy.stats"):
     import_module(module)
 gc.freeze()
