@@ -218,7 +218,10 @@ def _quality_row(label: str, counts: Sequence[tuple[int, int]]) -> QualityRow:
 def _rows(procedures: QuerySet[Procedure], span: Span, chosen: Q, scorer: Scorer | None) -> Iterable[dict[str, Any]]:
     by_another = Exists(Tally.objects.filter(procedure=OuterRef("pk"), span=span))
     # Through the keys, so that the caller's own joins, slices and prefetches change nothing here.
-    joined = with_tally(Procedure.objects.filter(pk__in=procedures.values("pk")), span, chosen, scorer)
+    keys = procedures.values("pk")
+    # DISTINCT keeps it one table to PostgreSQL, which past eight would join every procedure before it picks these.
+    keys = keys if keys.query.is_sliced else keys.order_by().distinct()
+    joined = with_tally(Procedure.objects.filter(pk__in=keys), span, chosen, scorer)
     joined = joined.annotate(by_another=Case(When(tally__frames=None, then=by_another)))
     rows: Iterable[dict[str, Any]] = joined.order_by("started_at", "pk").values(
         *(*FACTS, *RAN, "by_another"),
