@@ -23,7 +23,7 @@ from surveillance.accounts.models import User
 from surveillance.drift import answers
 
 TARGET_MS = 300
-# A first answer in under half of the target stands. The rest are asked 20 times more, or for 3 s, for a 95th percentile.
+# A first answer in under half of the target stands. The rest are asked 20 times more, or for 3 s.
 FAR_UNDER_MS, MANY, MOST_MS = 150, 20, 3000
 SHOWN = 25
 PEOPLE = {

@@ -15,14 +15,15 @@ from surveillance.pages.details import detail_page
 from surveillance.pages.filters import Filters
 from surveillance.pages.forms import bind, choosable, form_page
 from surveillance.pages.layout import Link
-from surveillance.pages.lists import Table, list_page
+from surveillance.pages.lists import Column, Table, list_page
 from surveillance.pages.previews import rehearse
 from surveillance.registry import columns, deployments, forms
-from surveillance.registry.models import Deployment
+from surveillance.registry.models import Deployment, Site
 from surveillance.registry.naming import register_detector
 from surveillance.registry.signals import DeploymentChange
 
 CHANGING = only(ADMINISTRATORS)
+MOST_MOVES_OFFERED = 100
 
 
 class DeploymentFilters(Filters):
@@ -105,7 +106,13 @@ def roll_back(request: HttpRequest) -> HttpResponse:
 
 @CHANGING
 def move(request: HttpRequest) -> HttpResponse:
-    running = _asked_for(request) or list(columns.running(request).order_by("room__site__name", "room__name"))
+    everywhere, site = columns.running(request), request.GET.get("site")
+    if not request.GET and everywhere.count() > MOST_MOVES_OFFERED:
+        sites = Site.objects.filter(pk__in=everywhere.values("room__site"))
+        choice = Column("Choose the site", lambda one: Link(str(one), f"?site={one.pk}"))
+        return render(request, "pages/list.html", {"title": "Move to another room", "table": Table([choice], sites)})
+    ordered = everywhere.order_by("room__site__name", "room__name")
+    running = _asked_for(request) or [one for one in ordered if site in (None, str(one.room.site_id))]
     form = bind(forms.MoveForm, request, running=running, rooms=list(choosable(forms.ROOMS, request.user)))
     intro = "To move a unit to another site, start from the unit's own page." if len(running) > 1 else ""
     return _change_page(request, "Move to another room", form, deployments.move, intro=intro)

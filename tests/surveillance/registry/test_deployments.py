@@ -81,6 +81,16 @@ def test_the_move_form_moves_the_chosen_units(registry, client_as):
     assert story(registry.unit)[-1] == ("1.0", "Room 9", day(2), None)
 
 
+def test_a_large_network_is_asked_for_the_site_of_a_move_first(registry, client_as, monkeypatch):
+    monkeypatch.setattr("surveillance.registry.deployment_views.MOST_MOVES_OFFERED", 0)
+    client, field, query = client_as(), f"room_{registry.unit.pk}", f"?site={registry.site.pk}"
+    page = client.get("/registry/units/move/").text
+    assert query in page
+    assert field not in page
+    client.post(f"/registry/units/move/{query}", {"at": "2026-02-01T01:00", field: registry.other_room.pk})
+    assert story(registry.unit)[-1] == ("1.0", "Room 9", day(2), None)
+
+
 def test_an_upgrade_recorded_late_holds_until_the_next_upgrade(registry):
     move({registry.unit: registry.other_room}, day(3))
     record_upgrade([registry.unit], register(SoftwareVersion, product=registry.product, name="3.0"), day(4))
