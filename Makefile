@@ -11,7 +11,7 @@ serve: .venv/installed
 	$(BIN)/cadewatch serve
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
