@@ -13,7 +13,7 @@ from reports.recomputing import FORMAT, Recomputed, SnapshotError
 from reports.seal_check import Check, check_seal
 
 MAX_BYTES = 50_000_000
-NOT_CHECKED = "Not checked: the counts against the video or other source records, and the printed pages against the embedded snapshot."
+NOT_CHECKED = "Not checked: the counts against the video or cases, and the printed pages against the embedded snapshot."
 # By name, so that no report pays for the libraries of another kind.
 _RECOMPUTED_BY = dict.fromkeys(snapshot.KINDS, "reports.snapshot") | {"study": "reports.studies.recomputing"}
 
