@@ -99,7 +99,7 @@ def test_a_sample_goes_through_three_reviewers_and_consensus_into_a_report(
 
     for reviewer in reviewers:
         sign_in(page, live_server, reviewer)
-        page.get_by_role("link", name="Start Cause review").press("Enter")
+        page.get_by_role("link", name="waits for your answers").press("Enter")
         if reviewer == reviewers[0]:
             assert shown(page) == disputed
             expect(page.get_by_role("button", name="Mucus")).to_contain_text("2 of 3")
