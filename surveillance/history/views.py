@@ -58,7 +58,9 @@ def entries(request: HttpRequest) -> HttpResponse:
         rows,
         [],
         filters=TrailFilters,
-        actions=[Link(f"Export {s}", f"{reverse('history:export', args=[s])}?{query}") for s in ("csv", "xlsx")],
+        actions=[
+            Link(f"Export {s}", f"{reverse('history:export', args=[s.lower()])}?{query}") for s in ("CSV", "xlsx")
+        ],
         intro="Each entry is chained to the one before it. “cadewatch audit verify” proves that none has been altered.",
         template="history/trail.html",
         **stretch,

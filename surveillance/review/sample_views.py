@@ -103,7 +103,7 @@ def sample(request: HttpRequest, pk: int) -> HttpResponse:
         "Drawn by": record.drawn_by.name,
         "Drawn": record.drawn_at,
     }
-    actions = [Link(f"Answers as {suffix}", reverse("review:answers", args=[pk, suffix])) for suffix in ("xlsx", "csv")]
+    actions = [Link(f"Answers as {s}", reverse("review:answers", args=[pk, s.lower()])) for s in ("xlsx", "CSV")]
     finished, in_consensus = record.stage == Stage.FINISHED, record.stage == Stage.CONSENSUS
     wrong = {kind: mistakes.mistakes_in(record, kind).count() for kind in mistakes.Mistake.values} if finished else {}
     return detail_page(
