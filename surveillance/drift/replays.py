@@ -25,12 +25,14 @@ VOUCHES = (
 
 def runs_of(side: Side, other: Side) -> QuerySet[Procedure]:
     """The version's run of each video that was replayed through either: its replay if it has one, else the original."""
-    here = Procedure.objects.filter(Q(room__site=side.site) if side.site else Q())
-    replays = here.filter(set_aside=False, replay_of__in=here)
+    procedures = Procedure.objects.order_by()
+    here = Q(room__site=side.site, replay_of__room__site=side.site) if side.site else Q()
+    replays = procedures.filter(here, set_aside=False, replay_of__isnull=False)
     own = replays.filter(replay_version=side.version)
     wanted = replays.filter(replay_version=other.version).exclude(replay_of__in=own.values("replay_of"))
-    originals = Q(pk__in=wanted.values("replay_of"), deployment__version=side.version)
-    return Procedure.objects.filter(Q(pk__in=own.values("pk")) | originals)
+    originals = procedures.filter(pk__in=wanted.values("replay_of"), deployment__version=side.version)
+    # An OR of the two would make the database read every procedure.
+    return Procedure.objects.filter(pk__in=own.values("pk").union(originals.values("pk")))
 
 
 def paired_counts(question: Question) -> tuple[Counts, Counts]:
