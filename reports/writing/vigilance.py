@@ -28,7 +28,7 @@ def control_charts(evidence: Evidence) -> c.Section:
     blocks: list[c.Block] = [*_by_month(evidence)]
     if evidence.order.internal and evidence.bounds:
         alarmed = Stream.objects.filter(alarms__alert__in=evidence.alerts).distinct()[:MOST_STREAMS]
-        blocks += [c.Chart(stream_svg(one, *evidence.bounds), f"{one}, a mark a procedure.") for one in alarmed]
+        blocks += [c.Chart(stream_svg(one, *evidence.bounds), f"{one}, procedure by procedure.") for one in alarmed]
     none = "No procedure of this period was watched against a signed baseline. That is no sign of control."
     return c.Section("Control charts", blocks or [c.Text(none)])
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from surveillance.drift import typefaces
 from surveillance.drift.chart_style import ACCENT, BAD, HIGHEST_SHARE, INK, MUTED, font, make_plain, svg_of
-from surveillance.monitoring.drawings import Drawing, drawing_of
+from surveillance.monitoring.drawings import MOST_MARKS, Drawing, drawing_of
 from surveillance.monitoring.models import Stream, StreamKind
 
 BAND = "#e9f2f3"
@@ -55,9 +55,12 @@ def _draw_values(axes: Axes, drawing: Drawing) -> None:
     edges, places = np.arange(len(values) + 1) - 0.5, np.arange(len(values))
     axes.fill_between(edges, _stepped(drawing.lows), _stepped(drawing.highs), step="post", color=BAND, linewidth=0)
     axes.step(edges, _stepped(drawing.centres), where="post", color=MUTED, linewidth=0.9, linestyle="--")
-    outside, size = (values > highs) | (values < lows), 4 if len(values) <= 150 else 2
-    axes.plot(places, values, color=ACCENT, linewidth=0.6, alpha=0.5)
-    axes.plot(places[~outside], values[~outside], "o", color=ACCENT, markersize=size, markeredgewidth=0, clip_on=False)
+    outside, crowded = (values > highs) | (values < lows), len(values) > MOST_MARKS
+    size = 2 if crowded else 4
+    axes.plot(places, values, color=ACCENT, linewidth=0.6, alpha=0.8 if crowded else 0.5)
+    # So many dots would run together, and each is slow to set in a PDF.
+    if not crowded:
+        axes.plot(places[~outside], values[~outside], "o", color=ACCENT, markersize=4, markeredgewidth=0, clip_on=False)
     axes.plot(places[outside], values[outside], "D", color=BAD, markersize=size + 0.6, markeredgewidth=0, clip_on=False)
     label, ticks = AXES[drawing.kind]
     highest = 1.1 * max(values.max(), np.median(highs), 1e-3)
