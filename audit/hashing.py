@@ -1,4 +1,4 @@
-"""The hash of a trail entry. Needs no Django, so that an exported trail can be checked anywhere."""
+"""The hashes of trail entries and of files. Needs no Django, so that an export can be checked anywhere."""
 
 import hashlib
 import json
@@ -32,3 +32,13 @@ def entry_hash(values: Sequence[Any]) -> str:
     at, *rest = values
     when = at.astimezone(UTC).isoformat(timespec="microseconds") if isinstance(at, datetime) else at
     return hashlib.sha256(json.dumps([when, *rest], default=repr).encode()).hexdigest()
+
+
+def sha256_of(file: Any) -> str:
+    """Of a whole binary file, read in pieces. It is left at its start."""
+    file.seek(0)
+    digest = hashlib.sha256()
+    while piece := file.read(1 << 20):
+        digest.update(piece)
+    file.seek(0)
+    return digest.hexdigest()

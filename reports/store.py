@@ -7,7 +7,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from audit import trail
-from reports.digests import sha256_of
+from audit.hashing import sha256_of
 from reports.models import Export, Report
 
 

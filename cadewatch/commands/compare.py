@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cadewatch.cli import refusing
+from cadewatch.terminal import plain_console, table_of_figures
 
 if TYPE_CHECKING:
     from surveillance.stats.assessment import Assessment
@@ -58,25 +59,16 @@ def command(table: Path, as_json: bool, margin: float, min_procedures: int, pair
 
 
 def _print_tables(assessment: "Assessment") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from surveillance.stats import wording
 
     comparison = assessment.comparison
     first, second = comparison.groups
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = plain_console()
     for headings, rows in (
         (("Measure", f"{first.name} (reference)", second.name), wording.measure_rows(comparison)),
         (("Test on FPD", "Two-sided p"), wording.significance_rows(comparison)),
         (("Secondary measure", *wording.SECONDARY_HEADINGS), wording.secondary_rows(assessment)),
     ):
-        if not rows:
-            continue
-        figures = (Column(heading, justify="right", overflow="fold") for heading in headings[1:])
-        table = Table(headings[0], *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for row in rows:
-            table.add_row(*row)
-        console.print(table, "")
+        if rows:
+            console.print(table_of_figures(headings, rows), "")
     click.echo(f"Ratio of mean FPDs: {wording.figure(comparison.ratio, 3)} ({wording.interval_text(comparison)})")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cadewatch.cli import refusing
+from cadewatch.terminal import plain_console, table_of_figures
 
 if TYPE_CHECKING:
     from surveillance.stats.validation.cases import Cases
@@ -145,21 +146,12 @@ def _write_files(cases: "Cases", results: "Results", use: int | None, options: d
 
 
 def _print_tables(cases: "Cases", results: "Results", use: int | None) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from surveillance.stats.validation.outline import methods, outline
 
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = plain_console()
     for section in outline(cases.design, results, use):
         for each in section.tables:
             console.print(f"{section.title}: {each.title}", style="bold")
-            figures = (Column(heading, justify="right", overflow="fold") for heading in each.headings[1:])
-            first = Column(each.headings[0], overflow="fold")
-            table = Table(first, *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-            for row in each.rows:
-                table.add_row(*row)
-            console.print(table)
+            console.print(table_of_figures(each.headings, each.rows))
             console.print(each.note + "\n" * bool(each.note), style="dim")
     console.print(" ".join(methods(cases.design, results)))

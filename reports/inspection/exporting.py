@@ -16,9 +16,9 @@ from django.db.transaction import on_commit
 from django.utils import timezone
 
 from audit import trail
+from audit.hashing import sha256_of
 from audit.models import Entry
 from reports.content import Content, Finding, Imprint, Section, Table, Text
-from reports.digests import sha256_of
 from reports.drafting import actor_name
 from reports.inspection import MANIFEST
 from reports.inspection.contents import WHAT_IS_IN_IT, Contents

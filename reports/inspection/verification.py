@@ -11,8 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 from cryptography.x509 import Certificate, load_pem_x509_certificates
 
-from audit.hashing import HASHED_FIELDS, entry_hash
-from reports.digests import sha256_of
+from audit.hashing import HASHED_FIELDS, entry_hash, sha256_of
 from reports.inspection import CERTIFICATES, MANIFEST
 from reports.recomputing import Recomputed
 from reports.seal_check import Check, check_seal

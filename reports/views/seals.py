@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from reports.digests import sha256_of
+from audit.hashing import sha256_of
 from reports.forms import CheckForm, SealForm
 from reports.models import Report
 from reports.seals import change_seal, check_file, every_seal, trust_bundle

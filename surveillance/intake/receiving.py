@@ -9,6 +9,7 @@ from pathlib import Path
 from django.utils import timezone
 
 from audit import trail
+from audit.hashing import sha256_of
 from inference.errors import InputError
 from inference.video.naming import RecorderName, read_name
 from inference.video.parts import Piece, assemble
@@ -133,7 +134,7 @@ def _describe(content: Path, name: RecorderName, origin: Origin, decoder: Decode
     from inference.video.container import probe
 
     with content.open("rb") as file:
-        size, sha256 = content.stat().st_size, store.sha256_of(file)
+        size, sha256 = content.stat().st_size, sha256_of(file)
     recording = Recording(sha256=sha256, size=size, number=name.part, middle_sha256=store.middle_sha256(content, size))
     created_at = None
     try:

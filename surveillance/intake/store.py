@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO, cast
+from typing import cast
 
 from django.conf import settings
 from django.core.files import File
@@ -16,6 +16,7 @@ from django.core.files.storage import default_storage
 
 from audit import verification
 from audit.buckets import Place, S3Path
+from audit.hashing import sha256_of
 from surveillance.intake.models import Recording, StoragePolicy
 
 GB = 10**9
@@ -53,13 +54,6 @@ def room_bytes() -> int:
 def scratch_file() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="recording-", dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         yield Path(folder) / "content"
-
-
-def sha256_of(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    while chunk := file.read(1 << 20):
-        digest.update(chunk)
-    return digest.hexdigest()
 
 
 def middle_sha256(path: Path, size: int) -> str:

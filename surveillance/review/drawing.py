@@ -86,10 +86,7 @@ def draw_sample(
 
 
 def _check(sample: Sample, versions: Sequence[SoftwareVersion], reviewers: Sequence[User]) -> None:
-    if sample.site is None and not sample.drawn_by.all_sites:
-        if len(sample.drawn_by.site_ids) != 1:
-            raise ValidationError({"site": "Choose one of your sites."})
-        sample.site = sample.drawn_by.sites.get()
+    sample.site = sample.drawn_by.site_for(sample.site)
     problems = {}
     if not 1 <= len(versions) <= MOST_VERSIONS:
         problems["versions"] = f"Choose 1 to {MOST_VERSIONS} versions."

@@ -1,8 +1,5 @@
-import os
 import re
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -11,11 +8,11 @@ from pypdf import PdfReader
 
 from cadewatch.cli import program
 from cadewatch.demo import home as demo_home
+from tests.program import cadewatch
 
 
-def cadewatch(*arguments, **environment):
-    command = [sys.executable, "-c", "from cadewatch.cli import main; main()", *arguments]
-    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=900)
+def succeeds(*arguments, **environment):
+    result = cadewatch(*arguments, **environment)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -28,10 +25,10 @@ def test_the_demo_from_recordings_to_a_verified_report_and_again(tmp_path):
         "DATABASE_URL": f"sqlite:///{real / 'real.sqlite3'}",
         "CELERY_BROKER_URL": f"sqla+sqlite:///{real / 'broker.sqlite3'}",
     }
-    output = cadewatch("demo", "--no-serve", "--home", home, **elsewhere)
+    output = succeeds("demo", "--no-serve", "--home", home, **elsewhere)
 
     assert "DemoScope 2.0 raises more false positives than DemoScope 1.4" in output
-    assert "is verified" in cadewatch("verify", home / "demo-report.pdf", "--trust", home / "demo-trust.pem")
+    assert "is verified" in succeeds("verify", home / "demo-report.pdf", "--trust", home / "demo-trust.pem")
     pages = [page.extract_text() for page in PdfReader(home / "demo-report.pdf").pages]
     assert all("SYNTHETIC DATA" in page for page in pages)
     reasons = ("A lesion was found", "Not a colonoscopy", "Not known to be polyp-free", "Damaged recording")
@@ -42,10 +39,10 @@ def test_the_demo_from_recordings_to_a_verified_report_and_again(tmp_path):
     assert [(kind == "rise", state) for kind, state in alerts] == [(False, "closed"), (True, "investigating")]
     assert [verdict == ("worse",) for verdict in verdicts] == [True, False]
 
-    again = cadewatch("demo", "--no-serve", "--home", home, **elsewhere)
+    again = succeeds("demo", "--no-serve", "--home", home, **elsewhere)
     passwords = re.findall(r"@demo\.invalid +(\w+)", output + again)
     assert len(set(passwords)) == 10
-    cadewatch("audit", "verify", CADEWATCH_HOME=str(home))
+    succeeds("audit", "verify", CADEWATCH_HOME=str(home))
     assert list(real.iterdir()) == []
 
 
